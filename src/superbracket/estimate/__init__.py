@@ -1,0 +1,1 @@
+"""The model of the camera, from the photos alone."""

@@ -1,0 +1,1 @@
+"""How a scene becomes a photo: response, noise, motion and blur."""

@@ -1,0 +1,127 @@
+"""Settings, shared by the library, the command and the page. Importing this loads nothing heavy."""
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from .errors import OptionError
+
+Look = Literal["natural", "flat", "vivid", "reference", "reinhard"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeOptions:
+    """How frames are merged."""
+
+    scale: Literal[1, 2, 3, 4] = 2
+    """The result's size, in multiples of the reference frame's."""
+    reference: Path | str | int | None = None
+    """The photo whose view the result shows. By default, the sharpest of the well-exposed ones."""
+    fast: bool = False
+    """Align and weigh as usual, but do not iterate."""
+    method: Literal["default", "paper", "lpm", "mlpm"] = "default"
+    """Ours, Gunturk & Gevrekci's, or one of their two baselines."""
+    align: bool = True
+    """Turn this off for a tripod or a microscope."""
+    registration: Literal["features", "mutual-information"] = "features"
+    """How frames are aligned."""
+    deghost: Literal["off", "auto", "strong"] = "auto"
+    """How readily a frame that disagrees with the reference is dropped there."""
+    exposures: tuple[float, ...] | None = None
+    """Exposure times in the order of the photos. They are binding."""
+    response: Path | str | None = None
+    """A file from calibrate, or linear, or srgb."""
+    dark: tuple[Path, ...] = ()
+    """Dark frames to subtract from linear photos."""
+    flat: tuple[Path, ...] = ()
+    """Flat frames to divide linear photos by."""
+    smoothing: float = 1.0
+    """The edge prior's strength against the estimated one. 0 gives a linear estimate."""
+    absolute: bool = False
+    """Scale the radiance to estimated cd/m², by the exposure tags."""
+    uncertainty: bool = False
+    """Also work out the variance, and which pixels clip in every frame."""
+    memory: int | None = None
+    """The memory budget in bytes. By default, half of what is free."""
+    blur: float | None = None
+    """The Gaussian blur's σ in result pixels. Estimated by default; the paper's methods take half the scale."""
+    blur_size: int | None = None
+    """The paper's methods: the blur's width in result pixels. 5 at scale 2, 9 at scale 3."""
+    sensor_variance: float = 1.0
+    """The paper's methods: σv², with light running from 0 to 255."""
+    rounding_variance: float = 0.1
+    """The paper's method: σw², in codes²."""
+    prior_variance: float | None = None
+    """The paper's methods: Λ, with light running from 0 to 255."""
+    iterations: int = 12
+    """The paper's methods: steps of steepest descent."""
+    step: float | None = None
+    """The paper's methods: a fixed step α in place of the Hessian one."""
+
+    def __post_init__(self) -> None:
+        check_choices(self)
+        check_positive(self, "memory", "blur", "blur_size", "sensor_variance", "prior_variance", "step")
+        check_positive(self, "smoothing", "rounding_variance", "iterations", or_zero=True)
+        if self.exposures is not None and not all(0 < time < math.inf for time in self.exposures):
+            raise OptionError("exposures must be positive")
+        if self.fast and self.method != "default":
+            raise OptionError(f"fast does not go with the method {self.method}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrectOptions:
+    """How a dark and a bright shot become one."""
+
+    method: Literal["default", "paper"] = "default"
+    """Ours, or Jia et al.'s colour mapping alone."""
+    keep_highlights: bool = False
+    """Keep the windows and lamps that the bright shot blew out."""
+    memory: int | None = None
+    """The memory budget in bytes. By default, half of what is free."""
+
+    def __post_init__(self) -> None:
+        check_choices(self)
+        check_positive(self, "memory")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    """How a result is toned and written."""
+
+    look: Look | None = None
+    """How a photo is toned. By default natural, but a corrected pair is toned as its bright shot."""
+    ev: float = 0.0
+    """Stops by which to brighten a photo."""
+    gain_map: bool = False
+    """Write JPEG as Ultra HDR, which glows on HDR screens."""
+    linear: bool = False
+    """Write TIFF as float radiance, not as a photo."""
+    keep_location: bool = False
+    """Also copy the location and serial numbers."""
+    strip_metadata: bool = False
+    """Write no tags but the colour profile and the software's name."""
+    overwrite: bool = False
+    """Replace a file that superbracket did not write. An input is never replaced."""
+
+    def __post_init__(self) -> None:
+        if self.look is not None and self.look not in get_args(Look):
+            raise OptionError(f"look must be one of {', '.join(get_args(Look))}, not {self.look!r}")
+        if not abs(self.ev) <= 20:
+            raise OptionError("ev must lie between -20 and 20")
+        if self.keep_location and self.strip_metadata:
+            raise OptionError("keep-location does not go with strip-metadata")
+
+
+def check_choices(options: Any) -> None:
+    for option in fields(options):
+        value, choices = getattr(options, option.name), get_args(option.type)
+        if get_origin(option.type) is Literal and value not in choices:
+            raise OptionError(f"{option.name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+
+
+def check_positive(options: Any, *names: str, or_zero: bool = False) -> None:
+    for name in names:
+        value = getattr(options, name)
+        if value is not None and not (0 < value < math.inf or (or_zero and value == 0)):
+            raise OptionError(f"{name.replace('_', '-')} must be {'zero or more' if or_zero else 'positive'}")

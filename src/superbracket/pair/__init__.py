@@ -1,0 +1,1 @@
+"""A dark, sharp shot and a bright, blurred one (Jia et al. 2004)."""
