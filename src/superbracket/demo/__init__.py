@@ -1,0 +1,1 @@
+"""A drawn scene, a simulated camera, and the demonstration that uses both."""
