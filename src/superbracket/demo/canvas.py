@@ -52,9 +52,10 @@ class Canvas:
         self.lattice = cv2.GaussianBlur(self.rng.standard_normal((768, 768), np.float32), (0, 0), 1.5) * 5
 
     def noise(self, x: Array, y: Array, octaves: int = 4, roughness: float = 0.6) -> Array:
-        """Fractal noise of about unit spread, whose coarsest features are a unit wide, without those too fine to draw."""
+        """Fractal noise of about unit spread, from features a unit wide down to those that can still be drawn."""
         x, y = (np.ascontiguousarray(axis[..., 0], np.float32) for axis in np.broadcast_arrays(x, y))
-        step = max(float(np.abs(np.diff(axis[:2, :2], axis=n)).max(initial=0)) for axis in (x, y) for n in (0, 1))
+        middle = [axis[len(axis) // 2 :][:2, :2] for axis in (x, y)]
+        step = max(float(np.abs(np.diff(axis, axis=n)).max(initial=0)) for axis in middle for n in (0, 1))
         total = np.zeros(x.shape, np.float32)
         for octave in range(octaves):
             if step * 2**octave < 1:

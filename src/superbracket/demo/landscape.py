@@ -30,9 +30,9 @@ def draw_landscape(canvas: Canvas, left: float, top: float, width: float, height
             blend(colour("ffb05c"), colour("eeb7a6"), altitude * 2.4 - 0.3), colour("4f86c6"), altitude * 1.7 - 0.55
         )
         depth = 260 / (560 - y)
-        cloud = canvas.noise((x - 770) * depth / 170 + 20, depth * 7, 6, 0.58)
-        lit = blend(colour("ffd2a0") * 1.35, colour("93789a"), cloud * 0.6 - 0.35)
-        air = blend(air, lit, (cloud - 0.15) * 1.1 * np.clip(altitude * 3 - 0.5, 0, 1))
+        cloud = canvas.noise((x - 770) * depth / 120 + 20, depth * 12, 6, 0.62)
+        lit = blend(colour("ffcf9e") * 1.25, colour("c08f94"), 0.5 + 0.5 * np.tanh(cloud - 1.4))
+        air = blend(air, lit, (cloud - 0.2) * 0.75 * np.clip(altitude * 3 - 0.5, 0, 1))
         disc = np.clip((15 - from_sun) * canvas.zoom + 0.5, 0, 1)
         return np.asarray(BRIGHTNESS * (air + glare(x, y) + 7 * disc * colour("fff0c8")))
 
@@ -46,7 +46,7 @@ def draw_landscape(canvas: Canvas, left: float, top: float, width: float, height
 
     def water(x: Array, y: Array) -> Array:
         depth = 60 / (y - SHORE + 30)
-        ripples = canvas.noise((x - 770) * depth / 26, depth * 34, 4, 0.75)
+        ripples = canvas.noise((x - 770) * depth / 26, depth * 26, 4, 0.75)
         mirrored = blend(colour("4a4f76"), colour("e0a48c"), (y - SHORE - 20 + 9 * ripples) / 45)
         mirrored = blend(mirrored, colour("56739f"), (y - SHORE - 60 + 16 * ripples) / 85)
         glitter = np.exp(-(((x - SUN[0]) * depth / 22) ** 2)) * np.clip(ripples + 0.4, 0, 2) ** 2
