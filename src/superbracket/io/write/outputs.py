@@ -1,0 +1,123 @@
+"""Which suffix is which format, and the one pass over a scene that writes them all."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...colour import Array
+from ...errors import SuperbracketError
+from ...options import OutputOptions
+from ...scene import Scene, Strip
+from ...tiles import cores, threaded
+from ...tone import Toning
+from .exr import ExrSink
+from .hdr import HdrSink
+from .jpeg import JpegSink
+from .png import PngSink
+from .sink import BAND_ROWS, Job, Sink
+from .targets import PathLike, atomic, blamed_on, check_target
+
+UNLIMITED = 2**31 - 1
+
+
+class Format(NamedTuple):
+    name: str
+    sink: Callable[..., Sink[Any]]
+    max_side: int = UNLIMITED
+    max_pixels: int = UNLIMITED**2
+
+
+JPEG = Format("JPEG", JpegSink, max_side=65_500)
+FORMATS = {
+    ".jpg": JPEG,
+    ".jpeg": JPEG,
+    ".png": Format("PNG", PngSink),
+    ".exr": Format("EXR", ExrSink),
+    ".hdr": Format("HDR", HdrSink),
+}
+SUFFIXES = tuple(FORMATS)
+
+
+def check_outputs(
+    paths: Iterable[PathLike],
+    *,
+    inputs: Iterable[PathLike] = (),
+    options: OutputOptions | None = None,
+    size: tuple[int, int] | None = None,
+) -> None:
+    """Raise every refusal that can come before the work. `size` is the result's height and width, once known."""
+    inputs, seen = list(inputs), set()
+    for path in map(Path, paths):
+        if (kind := FORMATS.get(path.suffix.lower())) is None:
+            raise SuperbracketError(f"Cannot write {path}: its suffix must be one of {', '.join(SUFFIXES)}")
+        check_target(path, inputs=inputs, overwrite=options is not None and options.overwrite)
+        if (real := os.path.realpath(path)) in seen:
+            raise SuperbracketError(f"Cannot write {path}: it is named twice")
+        seen.add(real)
+        if size is not None:
+            _check_size(path, kind, *size)
+
+
+def _check_size(path: Path, kind: Format, height: int, width: int) -> None:
+    if max(height, width) > kind.max_side:
+        limit = f"{kind.max_side:,} pixels a side"
+    elif height * width > kind.max_pixels:
+        limit = f"{kind.max_pixels // 10**6} MP"
+    else:
+        return
+    raise SuperbracketError(
+        f"Cannot write {path}: the result is {width:,} × {height:,} pixels, and {kind.name} holds at most {limit}. "
+        "Choose a smaller --scale, or .tif or .exr"
+    )
+
+
+def write_scene(scene: Scene, paths: Sequence[Path], options: OutputOptions, plan: Callable[[], Toning]) -> list[str]:
+    """Write checked paths, and return notes for the user. No file is replaced until all are complete."""
+    job = Job(scene, options, plan)
+    sinks: dict[Path, Sink[Any]] = {}
+
+    def encode(pieces: list[Strip]) -> list[Any]:
+        band = _joined(pieces)
+        return [sink.encode(band) for sink in sinks.values()]
+
+    with ExitStack() as stack:
+        for path in paths:
+            file = stack.enter_context(stack.enter_context(atomic(path)).open("xb"))
+            sinks[path] = FORMATS[path.suffix.lower()].sink(file, job)
+        for encoded in threaded(encode, _bands(scene.strips()), ahead=cores() + 1):
+            for (path, sink), band in zip(sinks.items(), encoded, strict=True):
+                with blamed_on(path):
+                    sink.write(band)
+        for path, sink in sinks.items():
+            with blamed_on(path), closing(sink.file):
+                sink.finish()
+    return job.notes
+
+
+def _bands(strips: Iterable[Strip]) -> Iterator[list[Strip]]:
+    """Cut strips of any height into bands. Each is a list of views, so that the copying falls to the workers."""
+    pieces: list[Strip] = []
+    for strip in strips:
+        start = 0
+        while start < len(strip.light):
+            rows = slice(start, start + BAND_ROWS - (strip.top + start) % BAND_ROWS)
+            variance, clipped = (None if layer is None else layer[rows] for layer in (strip.variance, strip.clipped))
+            pieces.append(Strip(strip.top + start, strip.light[rows], variance, clipped))
+            start += len(pieces[-1].light)
+            if (strip.top + start) % BAND_ROWS == 0:
+                yield pieces
+                pieces = []
+    if pieces:
+        yield pieces
+
+
+def _joined(pieces: list[Strip]) -> Strip:
+    def layer(name: str) -> Any:
+        parts: list[Array] = [getattr(piece, name) for piece in pieces]
+        return parts[0] if len(parts) == 1 or parts[0] is None else np.concatenate(parts)
+
+    return Strip(pieces[0].top, layer("light"), layer("variance"), layer("clipped"))

@@ -1,1 +1,0 @@
-"""From radiance to a finished photo."""

@@ -1,0 +1,31 @@
+"""Tone a radiance file again."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from .findings import Report
+from .io.read import read_scene
+from .io.write import check_outputs
+from .options import OutputOptions
+from .result import Result
+from .tiles import Progress
+
+
+def render(
+    radiance: str | os.PathLike[str],
+    *,
+    progress: Progress | None = None,
+    outputs: Sequence[str | os.PathLike[str]] = (),
+    output_options: OutputOptions | None = None,
+) -> Result:
+    """Open an EXR, HDR or float TIFF as a result, to tone it with `photo` or `save`.
+
+    `outputs` are checked before the file is read, and saved before this returns.
+    """
+    path = Path(radiance)
+    check_outputs(outputs, inputs=[path], options=output_options)
+    result = Result(read_scene(path), Report("render", reference=path.name), [path], progress)
+    if outputs:
+        result.save(*outputs, options=output_options)
+    return result

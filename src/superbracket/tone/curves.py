@@ -1,0 +1,25 @@
+"""Curves as tables indexed by a float's own bits, which are as exact in deep shadow as in highlights."""
+
+import numpy as np
+
+from ..colour import Array
+from ..compiled import inline
+
+LOWEST_STOP, HIGHEST_STOP = -40, 12  # below the first 16-bit code of a pure gamma; above any shoulder's end
+KNOT_BITS = 8  # 256 knots a stop
+FRACTION_BITS = 23 - KNOT_BITS
+FIRST_KNOT = (127 + LOWEST_STOP) << KNOT_BITS
+LAST_KNOT = (127 + HIGHEST_STOP) << KNOT_BITS
+DARKEST, BRIGHTEST = np.float32(2.0**LOWEST_STOP), np.float32(2.0**HIGHEST_STOP)
+
+KNOTS = (np.arange(FIRST_KNOT, LAST_KNOT + 2, dtype=np.int32) << FRACTION_BITS).view(np.float32).astype(np.float64)
+"""The light at which a table holds its curve."""
+
+
+@inline
+def look_up(table: Array, light: np.float32) -> np.float32:
+    bits = np.uint32(np.float32(min(max(light, DARKEST), BRIGHTEST)).view(np.uint32))
+    knot = np.uint32((bits >> np.uint32(FRACTION_BITS)) - np.uint32(FIRST_KNOT))
+    fraction = np.float32(bits & np.uint32((1 << FRACTION_BITS) - 1)) * np.float32(2.0**-FRACTION_BITS)
+    below = table[knot]
+    return np.float32(below + fraction * (table[knot + np.uint32(1)] - below))
