@@ -12,7 +12,7 @@ MAX_JSON_BYTES = 1 << 26
 SOFTWARE_TAG = 305
 
 IN_HEADER = {
-    b"v/1\x01": rb"\0[Ss]oftware\0string\0....([ -~]*)",
+    b"v/1\x01": rb"Software\0string\0....([ -~]*)",
     b"#?": rb"\nSOFTWARE=([ -~]*)",
     b"<": rb'<meta name="generator" content="([^"]*)',
 }
