@@ -113,6 +113,42 @@ class OutputOptions:
             raise OptionError("keep-location does not go with strip-metadata")
 
 
+@dataclass(frozen=True, kw_only=True)
+class BatchOptions:
+    """How a folder of photos is worked through."""
+
+    format: str = "jpg"
+    """The results' suffix: jpg, png, avif, tif, exr, hdr or dng."""
+    group_size: int | None = None
+    """Take every N photos as one set, whatever they show."""
+    same_look: bool = False
+    """Tone all sets alike, for a panorama or a time-lapse."""
+    scheduler: str | None = None
+    """Send the sets to the workers of this Dask scheduler."""
+
+    def __post_init__(self) -> None:
+        check_positive(self, "group_size")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaptureOptions:
+    """Which shutter speeds a tethered camera shoots."""
+
+    stops: float | None = None
+    """How much shorter the pair's dark shot is. By default it lasts 1 / focal length."""
+    frames: int = 5
+    """How many frames the bracket has."""
+    step: float = 2.0
+    """Stops between the bracket's frames."""
+
+    def __post_init__(self) -> None:
+        check_positive(self, "stops", "step")
+        if not 2 <= self.frames <= 100:
+            raise OptionError("frames must lie between 2 and 100")
+        if max(self.step, self.stops or 0) > 10:
+            raise OptionError("a step must be at most 10 stops")
+
+
 def check_choices(options: Any) -> None:
     for option in fields(options):
         value, choices = getattr(options, option.name), get_args(option.type)
