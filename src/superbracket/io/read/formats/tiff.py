@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import tifffile
-from PIL.Image import Exif
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from ....colour import Array
@@ -14,7 +14,8 @@ from ..icc import embedded, to_srgb
 from ..profiles import Profile, srgb_curve
 from ..samples import as_bytes, quantised, top_code, widened
 from ..suffixes import RAW_SUFFIXES
-from ..tags import Described, describe, portable_from
+from .tiff_pages import check_complete, samples_of, sensor_page
+from .tiff_tags import described
 
 COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -25,7 +26,6 @@ COLOUR_SAMPLES = {
     PHOTOMETRIC.CIELAB: 3,
     PHOTOMETRIC.SEPARATED: 4,
 }
-SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 JPEGS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 
@@ -33,54 +33,23 @@ def header(path: Path) -> Header:
     with tifffile.TiffFile(path) as file:
         if not file.pages:
             raise Unreadable(TRUNCATED)
-        first = file.pages.first
-        sensor_pages = [page for page in directories(file) if page.photometric in SENSOR_DATA]
-        if first.is_dng and sensor_pages:
+        first, sensor = file.pages.first, sensor_page(file)
+        if sensor is not None:
+            check_complete(sensor)
+        if first.is_dng and sensor is not None:
             from . import dng
 
-            return dng.header(path, first, max(sensor_pages, key=lambda page: (not page.subfiletype, page.size)))
-        if sensor_pages or path.suffix.lower() in RAW_SUFFIXES - {".dng"}:
+            return dng.header(path, first, sensor)
+        # Makers' older files say only in private tags that they are raw, and their first picture is a thumbnail.
+        if sensor is not None or path.suffix.lower() in RAW_SUFFIXES - {".dng"}:
             from . import raw
 
-            for page in sensor_pages:
-                check_complete(page)
             return raw.header(path)
         check_complete(first)
         if first.imagedepth > 1 or len(pictures := _pictures(file)) > 1:
             count = first.imagedepth if first.imagedepth > 1 else len(pictures)
             raise Unreadable(f"it is a stack of {count} pictures; save each as a file of its own")
         return _picture_header(path, first)
-
-
-def described(path: Path) -> Described:
-    exif = Exif()
-    with path.open("rb") as file:
-        try:
-            exif.load_from_fp(file)
-        except Exception:  # Pillow raises many kinds on a damaged directory
-            return describe(None)
-        return describe(portable_from(exif))
-
-
-def directories(file: tifffile.TiffFile) -> list[Any]:
-    """The first picture, and those that hang from it."""
-    return [file.pages.first, *(file.pages.first.pages or ())]
-
-
-def check_complete(page: Any) -> None:
-    ends = [start + length for start, length in zip(page.dataoffsets, page.databytecounts, strict=False)]
-    if not ends or max(ends) > page.parent.filehandle.size:
-        raise Unreadable(TRUNCATED)
-    bits = page.size * np.min(page.bitspersample) // (4 if page.photometric == PHOTOMETRIC.YCBCR else 1)
-    if page.compression == COMPRESSION.NONE and bits > 8 * page.parent.filehandle.size:
-        raise Unreadable(f"it claims {page.imagewidth} × {page.imagelength} pixels, more than the file can hold")
-
-
-def samples_of(page: Any) -> Array:
-    """(height, width, samples), whether the file interleaves them or not."""
-    planes, _, height, width, interleaved = page.shaped
-    samples = page.asarray(squeeze=False, maxworkers=1).reshape(planes, height, width, interleaved)
-    return np.asarray(samples[0] if planes == 1 else np.moveaxis(samples[..., 0], 0, 2))
 
 
 def _pictures(file: tifffile.TiffFile) -> list[Any]:
@@ -149,8 +118,6 @@ def _full_range(samples: Array, bits: int) -> Array:
 
 
 def _grey_or_rgb(samples: Array, page: Any, icc: bytes | None) -> Array:
-    import cv2
-
     top = top_code(samples)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         return np.asarray(samples.dtype.type(top) - samples)
