@@ -23,11 +23,13 @@ def run(words: Sequence[str]) -> int:
         command, arguments = grammar.parse(words)
         terminal = Terminal(quiet=arguments.quiet, verbose=arguments.verbose)
         command(arguments, terminal)
-    except SystemExit as stop:  # argparse has shown the help, or said what is wrong
+    except SystemExit as stop:  # argparse has shown the help
         return int(stop.code or Status.DONE)
     except KeyboardInterrupt:
         terminal.interrupted()
         return Status.INTERRUPTED
+    except BrokenPipeError:  # as in `batch --dry-run | head`
+        return Status.FAILED
     except Exception as error:
         terminal.failed(error)
         return Status.USAGE if isinstance(error, OptionError) else Status.FAILED

@@ -1,33 +1,193 @@
 """What each command does. The library is imported late, so that help and usage errors come at once."""
 
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..options import CorrectOptions, MergeOptions, OutputOptions
-from .flags import filled
-from .terminal import Terminal
+from ..errors import OptionError, SuperbracketError
+from ..options import BatchOptions, CaptureOptions, CorrectOptions, MergeOptions, OutputOptions
+from .flags import filled, given
+from .process import imports_are_done, working
+from .terminal import Terminal, counted
+
+if TYPE_CHECKING:
+    from ..batch import Survey
+    from ..findings import Report
+    from ..result import Result
 
 
 def merge(arguments: Namespace, terminal: Terminal) -> None:
-    options, output = filled(MergeOptions, arguments), filled(OutputOptions, arguments)
-    from ..merging import merge
-
-    finish(merge(arguments.photos, options, outputs=arguments.outputs, output_options=output), arguments, terminal)
+    options = filled(MergeOptions, arguments)
+    finish(merging(arguments.photos, options), arguments, terminal, settings_files(options))
 
 
 def correct(arguments: Namespace, terminal: Terminal) -> None:
-    options, output = filled(CorrectOptions, arguments), filled(OutputOptions, arguments)
+    finish(correcting(arguments.photos, filled(CorrectOptions, arguments)), arguments, terminal)
+
+
+def render(arguments: Namespace, terminal: Terminal) -> None:
+    from ..rendering import render
+
+    finish(partial(render, arguments.radiance), arguments, terminal)
+
+
+def merging(photos: Sequence[Path], options: MergeOptions) -> Callable[..., "Result"]:
+    from ..merging import merge
+
+    return partial(merge, photos, options)
+
+
+def correcting(photos: Sequence[Path], options: CorrectOptions) -> Callable[..., "Result"]:
     from ..correcting import correct
 
-    result = correct(*arguments.photos, options=options, outputs=arguments.outputs, output_options=output)
-    finish(result, arguments, terminal)
+    return partial(correct, *photos, options=options)
 
 
-def finish(result, arguments: Namespace, terminal: Terminal) -> None:
-    for note in result.report.notes:
+def settings_files(options: MergeOptions) -> list[Path]:
+    return [Path(options.response)] if options.response else []
+
+
+def finish(
+    make: Callable[..., "Result"], arguments: Namespace, terminal: Terminal, inputs: Sequence[Path] = ()
+) -> None:
+    """Run a pipeline into its outputs, and say what came of it."""
+    output, report = filled(OutputOptions, arguments), getattr(arguments, "report", None)
+    if report:
+        from ..report import check_report, write_report
+
+        check_report(report, inputs=[*arguments.photos, *inputs], overwrite=output.overwrite)
+    with working(terminal) as progress:
+        result = make(progress=progress, outputs=arguments.outputs, output_options=output)
+        if report:
+            write_report(result, report, overwrite=output.overwrite)
+    tell(result.report, terminal)
+    size = f"{result.scene.width} × {result.scene.height} pixels"
+    terminal.wrote([*arguments.outputs, *filter(None, [report])], size)
+
+
+def tell(report: "Report", terminal: Terminal) -> None:
+    for frame in report.frames:
+        exposure = f"exposure × {frame.exposure:.3g}, " if frame.exposure else ""
+        role = ", the reference" * (frame.name == report.reference)
+        terminal.detail(
+            f"{frame.name}: " + ("left out" if frame.left_out else f"{exposure}share {frame.share:.0%}{role}")
+        )
+    for stage, seconds in report.seconds.items():
+        terminal.detail(f"{stage}: {seconds:.2f} s")
+    for note in report.notes:
         terminal.say(note)
-    terminal.detail(", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in result.report.seconds.items()))
-    if arguments.report:
-        from ..report import write_report
 
-        write_report(result, arguments.report)
-    terminal.say(f"Wrote {', '.join(map(str, arguments.outputs))}")
+
+def calibrate(arguments: Namespace, terminal: Terminal) -> None:
+    options, overwrite = filled(MergeOptions, arguments), filled(OutputOptions, arguments).overwrite
+    from .. import calibrate
+    from ..io.read import find_photos
+    from ..io.write import check_target
+
+    photos = [Path(str(photo)) for photo in find_photos(arguments.photos)]
+    paths: list[Path] = [arguments.output, *filter(None, [arguments.plot])]
+    for path, suffixes in zip(paths, [(".json",), PLOT_SUFFIXES], strict=False):
+        if path.suffix.lower() not in suffixes:
+            raise SuperbracketError(f"Cannot write {path}: its suffix must be {' or '.join(suffixes)}")
+        check_target(path, inputs=[*photos, *options.dark, *options.flat], overwrite=overwrite)
+    with working(terminal) as progress:
+        calibration = calibrate(photos, options, progress=progress)
+        calibration.save(arguments.output, overwrite=overwrite)
+        if arguments.plot:
+            calibration.plot(arguments.plot, overwrite=overwrite)
+    for note in calibration.notes:
+        terminal.say(note)
+    terminal.wrote(paths)
+
+
+PLOT_SUFFIXES = (".png", ".svg")
+
+
+def batch(arguments: Namespace, terminal: Terminal) -> None:
+    options = filled(BatchOptions, arguments)
+    settings = filled(MergeOptions, arguments), filled(OutputOptions, arguments)
+    folder, results = arguments.folder, arguments.output
+    from ..batch import survey_folder
+
+    imports_are_done()
+    with terminal.progress() as progress:
+        survey = survey_folder(folder, results, group_size=options.group_size, progress=progress)
+    found = f"Found {counted(len(survey.sets), 'set')}, and left {counted(len(survey.singles), 'single shot')} alone."
+    failures = list(survey.problems)
+    if arguments.dry_run:
+        list_sets(survey, folder, terminal)
+        terminal.say(found)
+    else:
+        from ..batch import running, sheet
+        from ..batch.jobs import Outcome, State
+
+        def announce(outcome: Outcome) -> None:
+            if outcome.state is State.FAILED:
+                failures.append(f"{outcome.path} failed: {' '.join(outcome.notes)}")
+                return
+            show = terminal.detail if outcome.state is State.FINISHED else terminal.say
+            show(f"{outcome.path}: {outcome.state} ({outcome.photos.summary})")
+            for note in outcome.notes:
+                show(f"  {note}")
+
+        terminal.say(found)
+        with working(terminal, time_left=True) as progress:
+            outcomes = running.run(survey, folder, results, options, *settings, progress=progress, announce=announce)
+        counts = Counter(outcome.state for outcome in outcomes)
+        tally = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "Nothing made"
+        terminal.say(f"{tally}. See {results / sheet.NAME}")
+    for failure in failures:
+        terminal.warn(failure)
+    if failures:
+        raise SuperbracketError(f"{counted(len(failures), 'problem')}, listed above")
+
+
+def list_sets(survey: "Survey", folder: Path, terminal: Terminal) -> None:
+    for found in survey.sets:
+        terminal.answer(f"{found.summary}: {' '.join(str(path.relative_to(folder)) for path in found.paths)}")
+    for single in survey.singles:
+        terminal.detail(f"single: {single.relative_to(folder)}")
+
+
+def capture(arguments: Namespace, terminal: Terminal) -> None:
+    is_pair, suffix = arguments.kind == "pair", filled(BatchOptions, arguments).format
+    if misplaced := [name for name in given(CaptureOptions, arguments) if (name == "stops") != is_pair]:
+        raise OptionError(f"--{misplaced[0]} does not go with capture {arguments.kind}")
+    options, settings = filled(CaptureOptions, arguments), filled(MergeOptions, arguments)
+    filled(OutputOptions, arguments)  # a mistake in these must show before the shutter fires
+    from ..capture import shoot_bracket, shoot_pair, unused
+    from ..io.write import SUFFIXES
+
+    if f".{suffix}" not in SUFFIXES:
+        raise OptionError(f"format must be one of {', '.join(known[1:] for known in SUFFIXES)}")
+    shoot = (shoot_pair if is_pair else shoot_bracket)(arguments.output, options)
+    for note in shoot.notes:
+        terminal.say(note)
+    for photo, seconds in zip(shoot.photos, shoot.seconds, strict=True):
+        terminal.say(f"Shot {photo} at {seconds:.3g} s")
+    if not arguments.no_process:
+        first = shoot.photos[0]
+        arguments.outputs = [unused(first.with_name(f"{first.stem}-{'corrected' if is_pair else 'merged'}.{suffix}"))]
+        pair_settings = CorrectOptions(memory=settings.memory)
+        finish(
+            correcting(shoot.photos, pair_settings) if is_pair else merging(shoot.photos, settings), arguments, terminal
+        )
+
+
+def ui(arguments: Namespace, terminal: Terminal) -> None:
+    from ..web import serve
+
+    imports_are_done()
+    serve(arguments.port, not arguments.no_browser, lambda url: terminal.warn(f"Serving {url} (Ctrl-C stops it)"))
+
+
+def demo(arguments: Namespace, terminal: Terminal) -> None:
+    from ..demo import run
+
+    with working(terminal) as progress:
+        lines = run(arguments.output, progress)
+    for line in lines:
+        terminal.say(line)

@@ -2,9 +2,10 @@
 
 import ast
 import inspect
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Collection
 from dataclasses import Field, fields
+from enum import Enum, auto
 from itertools import pairwise
 from pathlib import Path
 from types import UnionType
@@ -19,21 +20,49 @@ SPECIAL: dict[str, dict[str, Any]] = {
     "memory": {"type": values.size, "metavar": "SIZE"},
     "reference": {"type": str, "metavar": "PHOTO"},
     "response": {"type": str, "metavar": "FILE"},
-    "save_aligned": {"type": Path, "metavar": "FOLDER"},
+    "save_aligned": {"type": values.path, "metavar": "FOLDER"},
+    "format": {"type": values.suffix, "metavar": "SUFFIX"},
     "scheduler": {"type": str, "metavar": "ADDRESS"},
 }
+REWORDED = {  # where the flag differs from the field
+    "align": "Do not align the frames: for a tripod or a microscope.",
+    "memory": "The memory budget, such as 4G. By default, half of what is free.",
+    "exposures": "Binding exposure times in the order of the photos, such as 1/250,0.004,2s.",
+}
+USUAL = {  # what the short help shows of long dataclasses
+    *("scale", "reference", "fast", "align", "deghost", "exposures", "memory", "keep_highlights"),
+    *("look", "ev", "gain_map", "overwrite"),
+}
+FEW = 5  # fields; a shorter dataclass is shown whole
 
 
-def add_flags(parser: ArgumentParser, options: type, only: Collection[str], explained: bool) -> None:
-    """One flag for each named field. Explaining them means reading the source, so that waits for --help."""
-    explanations = field_docs(options) if explained else {}
-    for field in fields(options):
-        if field.name in only:
-            flag = ("--no-" if field.default is True else "--") + field.name.replace("_", "-")
-            text = explanations.get(field.name, "").replace("%", "%%")
-            if field.default and field.default is not True:
-                text += f" Default: {field.default}."
-            parser.add_argument(flag, dest=field.name, default=None, help=text, **syntax(field))
+class Detail(Enum):
+    """Which flags are explained. That means reading the source, so it waits for a call for help."""
+
+    NONE = auto()
+    USUAL = auto()
+    ALL = auto()
+
+
+def add_flags(
+    parser: ArgumentParser, options: type, detail: Detail, only: Collection[str], without: Collection[str]
+) -> None:
+    """One flag for each field: --no-NAME for a switch that is on by default, and else --NAME."""
+    chosen = [field for field in fields(options) if field.name not in without and (not only or field.name in only)]
+    explanations = {} if detail is Detail.NONE else field_docs(options)
+    for field in chosen:
+        flag = ("--no-" if field.default is True else "--") + field.name.replace("_", "-")
+        text = REWORDED.get(field.name) or explanations.get(field.name, "").replace("%", "%%")
+        if field.default and field.default is not True:
+            text += f" Default: {field.default}."
+        shown = detail is Detail.ALL or field.name in USUAL or len(fields(options)) < FEW
+        parser.add_argument(flag, dest=key(options, field), help=text if shown else SUPPRESS, **syntax(field))
+        parser.set_defaults(**{key(options, field): None})
+
+
+def key(options: type, field: Field[Any]) -> str:
+    """Two dataclasses may each have a field of one name."""
+    return f"{options.__name__}.{field.name}"
 
 
 def syntax(field: Field[Any]) -> dict[str, Any]:
@@ -43,10 +72,12 @@ def syntax(field: Field[Any]) -> dict[str, Any]:
     if kind is bool:
         return {"action": "store_false" if field.default else "store_true"}
     if get_origin(kind) is Literal:
-        return {"choices": get_args(kind), "type": type(get_args(kind)[0])}
+        return {"choices": get_args(kind), "type": int if isinstance(get_args(kind)[0], int) else str.lower}
     if get_origin(kind) is tuple:
-        return {"action": "extend", "nargs": "+", "type": Path, "metavar": "PHOTO"}
-    return {"type": kind, "metavar": {int: "N", float: "X", Path: "FILE"}.get(kind)}
+        return {"action": "extend", "nargs": "+", "type": values.path, "metavar": "PHOTO"}
+    if kind is Path:
+        return {"type": values.path, "metavar": "FILE"}
+    return {"type": values.number, "metavar": "X"} if kind is float else {"type": kind, "metavar": "N"}
 
 
 def field_docs(options: type) -> dict[str, str]:
@@ -59,7 +90,11 @@ def field_docs(options: type) -> dict[str, str]:
     }
 
 
+def given(options: type, arguments: Namespace) -> dict[str, Any]:
+    """The fields that the user set."""
+    typed = {field.name: getattr(arguments, key(options, field), None) for field in fields(options)}
+    return {name: tuple(it) if isinstance(it, list) else it for name, it in typed.items() if it is not None}
+
+
 def filled(options: type[Options], arguments: Namespace) -> Options:
-    """The dataclass, with what the user gave and its own defaults for the rest."""
-    given = {name: getattr(arguments, name, None) for name in inspect.signature(options).parameters}
-    return options(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items() if v is not None})
+    return options(**given(options, arguments))

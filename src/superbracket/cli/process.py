@@ -4,8 +4,20 @@ import gc
 import os
 import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import IntEnum
-from typing import NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from .terminal import Terminal
+
+if TYPE_CHECKING:
+    from ..tiles import Progress
+
+GRACE_SECONDS = 0.6  # for the work to unwind by itself after Ctrl-C
+UNFINISHED = ".superbracket-"  # how `io.write.atomic` names its temporary files
 
 
 class Status(IntEnum):
@@ -19,13 +31,86 @@ def prepare() -> None:
     """Call this before NumPy is imported."""
     # Our own threads fill the cores, and OpenBLAS's would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make some 100,000 lasting objects, which the collector would search again and again.
-    gc.set_threshold(200_000)
+    # Imports make a few hundred thousand lasting objects, which the collector would search again and again.
+    gc.disable()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def leave(status: int) -> NoReturn:
     """End now. Every file is closed by then, and taking Numba apart would cost a tenth of a second."""
-    sys.stdout.flush()
-    sys.stderr.flush()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
     os._exit(status)
+
+
+@contextmanager
+def working(terminal: Terminal, *, time_left: bool = False) -> Iterator["Progress | None"]:
+    """Around the long part of a command, once its imports are done. Yields the progress callback."""
+    imports_are_done()
+    with compile_notice(terminal), impatient(terminal), terminal.progress(time_left=time_left) as progress:
+        yield progress
+
+
+def imports_are_done() -> None:
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+
+
+@contextmanager
+def compile_notice(terminal: Terminal) -> Iterator[None]:
+    """Numba raises this event only for a kernel that it does not find on disk."""
+    from numba.core import event
+
+    first = threading.Lock()
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            if first.acquire(blocking=False):
+                terminal.say("Compiling for this processor. This happens once, and takes up to half a minute.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+@contextmanager
+def impatient(terminal: Terminal) -> Iterator[None]:
+    """Python hears Ctrl-C only between calls, and a codec or the compiler can take long or swallow it.
+
+    So a thread listens too, and ends the process if the block is still running a moment later.
+    """
+    import socket
+
+    finished = threading.Event()
+    listener, bell = socket.socketpair()
+
+    def watch() -> None:
+        with listener:
+            while (heard := listener.recv(1)) and heard[0] not in (signal.SIGINT, signal.SIGTERM):
+                pass
+        if heard and not finished.wait(GRACE_SECONDS):
+            discard_unfinished()
+            terminal.interrupted()
+            leave(Status.INTERRUPTED)
+
+    with bell:
+        bell.setblocking(False)
+        earlier = signal.set_wakeup_fd(bell.fileno())
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+            signal.set_wakeup_fd(earlier)
+
+
+def discard_unfinished() -> None:
+    import psutil
+
+    for file in psutil.Process().open_files():
+        if Path(file.path).name.startswith(UNFINISHED):
+            Path(file.path).unlink(missing_ok=True)
