@@ -16,6 +16,7 @@ from PIL.TiffImagePlugin import IFDRational
 
 from ..colour import Array, encode_srgb
 
+MODEL = "Simulated camera"
 METERED_SECONDS = 1 / 60
 FINENESS = 4  # scene samples along a pixel's side
 
@@ -59,7 +60,7 @@ class Shot:
         exif = Image.Exif()
         if tagged:
             time = Fraction(self.seconds).limit_denominator(100_000)
-            exif[ExifTags.Base.Make], exif[ExifTags.Base.Model] = "Simulated", "Simulated camera"
+            exif[ExifTags.Base.Make], exif[ExifTags.Base.Model] = "Simulated", MODEL
             exif[ExifTags.IFD.Exif] = {
                 ExifTags.Base.ExposureTime: IFDRational(time.numerator, time.denominator),
                 ExifTags.Base.FNumber: IFDRational(8, 1),
@@ -87,7 +88,11 @@ class Shoot:
 
     def save(self, folder: Path, suffix: str = ".jpg", *, tagged: bool = True) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
-        return [shot.save(folder / f"shot-{n:02}{suffix}", tagged=tagged) for n, shot in enumerate(self.shots, 1)]
+        paths = self.paths(folder, suffix)
+        return [shot.save(path, tagged=tagged) for shot, path in zip(self.shots, paths, strict=True)]
+
+    def paths(self, folder: Path, suffix: str = ".jpg") -> list[Path]:
+        return [folder / f"shot-{number:02}{suffix}" for number in range(1, len(self.shots) + 1)]
 
 
 def shoot_bracket(
