@@ -9,9 +9,8 @@ import tifffile
 RGGB, GRBG, GBRG, BGGR = BAYER_ORDERS = [
     np.array(order, np.uint8).reshape(2, 2) for order in ((0, 1, 1, 2), (1, 0, 2, 1), (1, 2, 0, 1), (2, 1, 1, 0))
 ]
-X_TRANS = np.array(
-    [["RGB".index(c) for c in row] for row in "GGRGGB GGBGGR BRGRBG GGBGGR GGRGGB RBGBRG".split()], np.uint8
-)  # noqa: SIM905
+X_ROWS = ("GGRGGB", "GGBGGR", "BRGRBG", "GGBGGR", "GGRGGB", "RBGBRG")
+X_TRANS = np.array([["RGB".index(letter) for letter in row] for row in X_ROWS], np.uint8)
 
 BLACK, WHITE = 512, 16383
 GAINS = np.array([2.0, 1.0, 1.4])

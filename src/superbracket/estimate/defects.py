@@ -43,7 +43,7 @@ class Mosaic:
 class Evidence(NamedTuple):
     """What one frame shows at each suspect site; or, stacked, what all frames do."""
 
-    count: Array
+    reading: Array
     expected: Array  # from the nearest pixels of the same colour
     doubt: Array  # of `expected`, from noise and texture
     spread: Array  # mean excess of the four pixels beside the site, in counts of the site's colour
@@ -136,7 +136,7 @@ def _evidence(mosaic: Mosaic, rows: Array, columns: Array) -> Array:
     phases = rows % period * period + columns % period
     for phase in np.unique(phases):
         colours = mosaic.pattern[(phase // period + DOWN) % period, (phase + ACROSS) % period]
-        evidence[:, phases == phase] = _examined(windows[phases == phase], colours, mosaic)
+        evidence[:, phases == phase] = np.array(_examined(windows[phases == phase], colours, mosaic))
     return evidence
 
 
@@ -170,7 +170,7 @@ def _examined(windows: Array, colours: Array, mosaic: Mosaic) -> Evidence:
 
 def _does_not_spread(evidence: Evidence) -> Array:
     """Fit spread = share × excess over all frames."""
-    excess, weights = evidence.count - evidence.expected, evidence.spread_doubt**-2.0
+    excess, weights = evidence.reading - evidence.expected, evidence.spread_doubt**-2.0
     information = (weights * excess**2).sum(axis=0) + 1e-9
     share, doubt = (weights * excess * evidence.spread).sum(axis=0) / information, information**-0.5
     return np.asarray((doubt < SPREAD_DOUBT) & (np.abs(share) < OWN_SPREAD + SIGMAS * doubt))
@@ -179,7 +179,7 @@ def _does_not_spread(evidence: Evidence) -> Array:
 def _sees_nothing(evidence: Evidence, mosaics: list[Mosaic]) -> Array:
     """Light spreads into a dark speck too, so a site that stays black among lit ones is dead, whatever the texture."""
     black = np.array([[mosaic.sensor.black] for mosaic in mosaics])
-    seen, light = (np.sum(counts - black, axis=0) for counts in (evidence.count, evidence.expected))
+    seen, light = (np.sum(counts - black, axis=0) for counts in (evidence.reading, evidence.expected))
     return np.asarray((seen < 2 * OWN_SPREAD * light) & (light > STANDS_OUT * np.hypot.reduce(evidence.doubt) / 2))
 
 

@@ -60,7 +60,7 @@ def _from_tags(icc: bytes, tags: dict[bytes, bytes]) -> Profile:
 
 
 def _fixed(tag: bytes, start: int, count: int) -> Array:
-    return np.frombuffer(tag, ">i4", count, start) / 65536
+    return np.asarray(np.frombuffer(tag, ">i4", count, start) / 65536)
 
 
 def _curve(tag: bytes) -> Array:
@@ -84,7 +84,7 @@ def _parametric(tag: bytes) -> Array:
     """(a x + b)^g + e from d up, and c x + f below; types 0 to 3 are special cases."""
     kind = tag[9]
     given = _fixed(tag, 12, PARAMETER_COUNTS[kind])
-    g, a, b, c, d, e, f = *given, *(1, 1, 0, 0, 0, 0, 0)[len(given) :]
+    g, a, b, c, d, e, f = np.append(given, (1, 1, 0, 0, 0, 0, 0)[len(given) :])
     if kind in (1, 2):
         c, d, e, f = 0, -b / a, c, c
     return np.where(d <= CODES, np.maximum(a * CODES + b, 0) ** g + e, c * CODES + f)

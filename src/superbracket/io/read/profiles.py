@@ -68,7 +68,7 @@ def from_cicp(primaries: int, transfer: int) -> Profile:
 
 
 def from_chromaticities(xy: Sequence[float]) -> Primaries:
-    """Red, green, blue and white; a standard's own figures when they are that close, and sRGB when they are senseless."""
+    """Red, green, blue and white; a standard's own figures when they are close, and sRGB when senseless."""
     for known in KNOWN:
         if np.abs(np.ravel(known.chromaticities) - xy).max() < SAME_CHROMATICITY:
             return known

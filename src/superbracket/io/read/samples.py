@@ -24,14 +24,14 @@ def checked_array(source: object) -> Array:
 
 def pixels_and_alpha(samples: Array, premultiplied: bool = False) -> tuple[Array, Array | None]:
     """Pixels that are masked or not finite become transparent. `samples` is never written to, but may be shared."""
-    hidden = np.ma.getmask(samples)
+    hidden = np.asarray(np.ma.getmask(samples))
     with np.errstate(over="ignore"):
         samples = np.atleast_3d(np.asarray(samples, np.float32 if samples.dtype.kind == "f" else samples.dtype.type))
     if samples.dtype.kind == "f" and not np.isfinite([samples.min(), samples.max()]).all():
         hidden = ~np.isfinite(samples) | np.atleast_3d(hidden)
     alpha = None
     if np.any(hidden):
-        hidden = np.atleast_3d(hidden).any(axis=2)
+        hidden = np.asarray(np.atleast_3d(hidden).any(axis=2))
         samples = np.where(hidden[..., None], samples.dtype.type(0), samples)
         alpha = np.where(hidden, np.uint8(0), np.uint8(255))
     if samples.shape[2] in (2, 4):
@@ -42,7 +42,7 @@ def pixels_and_alpha(samples: Array, premultiplied: bool = False) -> tuple[Array
     if alpha is not None and not alpha.any():
         raise Unreadable("every pixel is transparent or not a number")
     # Compiled loops take writable arrays alone, though none writes to a frame.
-    return np.require(samples, requirements="CAW"), None if alpha is None or alpha.min() == 255 else alpha
+    return np.require(samples, requirements=["C", "A", "W"]), None if alpha is None or alpha.min() == 255 else alpha
 
 
 def narrowed(pixels: Array) -> Array:

@@ -44,7 +44,7 @@ def describe_parsed(exif: Exif, block: bytes) -> Described:
     iso = positive(values.get(Base.ISOSpeedRatings))
     if iso in (None, LARGEST_SHORT):
         iso = positive(values.get(Base.RecommendedExposureIndex)) or positive(values.get(Base.ISOSpeed)) or iso
-    orientation = positive(values.get(Base.Orientation))
+    orientation = int(positive(values.get(Base.Orientation)) or 1)
     tags = Tags(
         seconds=positive(values.get(Base.ExposureTime)) or _apex_seconds(values),
         aperture=positive(values.get(Base.FNumber)),
@@ -53,7 +53,7 @@ def describe_parsed(exif: Exif, block: bytes) -> Described:
         taken=_moment(values),
         camera=_camera(text(values.get(Base.Make)), text(values.get(Base.Model))),
         lens=text(values.get(Base.LensModel)) or None,
-        orientation=int(orientation) if orientation in range(1, 9) else 1,
+        orientation=orientation if 1 <= orientation <= 8 else 1,
         exif=block,
     )
     return Described(tags, text(values.get(Base.Software)), _colour_space(exif, values.get(Base.ColorSpace)))
@@ -61,17 +61,10 @@ def describe_parsed(exif: Exif, block: bytes) -> Described:
 
 def portable(main: dict[int, Any], shot: dict[int, Any], location: dict[int, Any]) -> bytes:
     """An EXIF block of directories that lay in a TIFF or raw file, less what points into that file."""
-    exif = Exif()
-    exif.update({tag: main[tag] for tag in DESCRIPTIVE if tag in main})
     shot = {tag: main[tag] for tag in OF_THE_SHOT if tag in main} | shot
     shot = {tag: value for tag, value in shot.items() if tag not in (Base.MakerNote, IFD.Interop)}
-    exif.update({name: values for name, values in ((IFD.Exif, shot), (IFD.GPSInfo, location)) if values})
-    if not exif:
-        return b""
-    try:
-        return exif.tobytes()
-    except Exception:  # one malformed value, which Pillow cannot write back
-        return portable(*({t: v for t, v in part.items() if _writable(t, v)} for part in (main, shot)), {})
+    main = {tag: main[tag] for tag in DESCRIPTIVE if tag in main}
+    return _serialised(main, shot, location) or _serialised(_writable(main), _writable(shot), {})
 
 
 def portable_from(exif: Exif) -> bytes:
@@ -99,13 +92,17 @@ def text(value: Any) -> str:
     return value.split("\0")[0].strip() if isinstance(value, str) else ""
 
 
-def _writable(tag: int, value: Any) -> bool:
+def _serialised(main: dict[int, Any], shot: dict[int, Any], location: dict[int, Any]) -> bytes:
+    """Empty when there are no tags, or when a malformed value keeps Pillow from writing them."""
     exif = Exif()
-    exif[tag] = value
-    try:
-        return bool(exif.tobytes())
-    except Exception:
-        return False
+    exif.update(main | {name: values for name, values in ((IFD.Exif, shot), (IFD.GPSInfo, location)) if values})
+    with suppress(Exception):
+        return exif.tobytes() if exif else b""
+    return b""
+
+
+def _writable(values: dict[int, Any]) -> dict[int, Any]:
+    return {tag: value for tag, value in values.items() if _serialised({tag: value}, {}, {})}
 
 
 def _number(value: Any) -> float:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
-import simplejpeg
+import simplejpeg  # type: ignore[import-untyped]
 from PIL.Image import Exif
 from PIL.JpegImagePlugin import JpegImageFile
 

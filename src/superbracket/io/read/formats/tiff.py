@@ -52,7 +52,7 @@ def header(path: Path) -> Header:
         return _picture_header(path, first)
 
 
-def _pictures(file: tifffile.TiffFile) -> list[Any]:
+def _pictures(file: Any) -> list[Any]:
     """Full-size pages: not thumbnails, masks or a pyramid's levels."""
     first = file.pages.first
     return [page for page in file.pages if page.shape == first.shape and not page.keyframe.is_mask]

@@ -13,7 +13,7 @@ from ..tags import describe
 
 def header(path: Path) -> Header:
     with path.open("rb") as file:
-        chunks = []
+        chunks: list[bytes] = []
         end = 8 + int.from_bytes(file.read(12)[4:8], "little")
         if end > path.stat().st_size:
             raise Unreadable(TRUNCATED)
