@@ -24,6 +24,7 @@ SIGMAS = 2.0  # by which the measured spread may pass OWN_SPREAD
 REACH = 3  # pixels; the window holds every colour of X-Trans several times
 NOISE_SAMPLES, NOISE_BINS = 60_000, 12
 MAD_TO_SIGMA = 1.4826
+COARSEST_STEP = 64  # counts, as in 10 bits stored as 16; noise is never taken for less than one step
 MOST_SUSPECTS = 1e-3  # of a frame's pixels; no working sensor has more stuck ones
 SITES_AT_ONCE = 20_000
 
@@ -91,8 +92,9 @@ def _noise(first: Array, second: Array, black: float) -> Array:
     """Sigma at each count, from pairs of like pixels. Above the brightest of them it grows as shot noise does."""
     levels, differences = (first + second) / 2, np.abs(first - second) / np.sqrt(2)
     bins = np.argsort(levels).reshape(NOISE_BINS, -1)
+    step = np.min(np.abs(first - second), where=first != second, initial=COARSEST_STEP) if differences.any() else 1
     centres = np.median(levels[bins], axis=1)
-    sigmas = np.maximum.accumulate(np.maximum(MAD_TO_SIGMA * np.median(differences[bins], axis=1), 1))
+    sigmas = np.maximum.accumulate(np.maximum(MAD_TO_SIGMA * np.median(differences[bins], axis=1), step))
     counts = np.arange(LEVELS)
     growth = np.sqrt(np.maximum((counts - black) / max(centres[-1] - black, 4 * sigmas[-1]), 1))
     return np.asarray(np.interp(counts, centres, sigmas) * growth, np.float32)

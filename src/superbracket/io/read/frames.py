@@ -54,7 +54,10 @@ def read_frames(
                 advance(done / len(headers))
 
     frames = held_within(decoded(), int(HELD_SHARE * budget))
-    return with_true_white(frames) if headers[0].raw else frames
+    if headers[0].raw:
+        _check_sensors(frames)
+        return with_true_white(frames)
+    return frames
 
 
 def frame_of(header: Header, picture: Picture, primaries: Primaries | None = None) -> Frame:
@@ -100,6 +103,12 @@ def _common_form(headers: Sequence[Header]) -> Form:
     votes = Counter(header.profile.primaries for header in headers if header.channels == 3)
     primaries = max(votes, key=lambda option: (votes[option], gamut_area(option)), default=SRGB)
     return Form(primaries, max(header.channels for header in headers))
+
+
+def _check_sensors(frames: Sequence[Frame]) -> None:
+    by_kind = {f.pixels.shape[2] == 1 and f.sensor is not None and f.sensor.pattern is None: f for f in frames}
+    if len(by_kind) > 1:
+        raise SuperbracketError(f"{by_kind[True].path} is from a monochrome sensor and {by_kind[False].path} is not")
 
 
 def _in_form(header: Header, form: Form) -> Frame:

@@ -30,7 +30,7 @@ def sensor_picture(
         if np.any(offsets % 1):
             scale = 2 ** int(np.clip(np.log2(TOP_COUNT / (white + offsets.max())), 0, MOST_SPARE_BITS))
         counts, offsets = counts.astype(np.uint16, order="C"), np.rint(offsets * scale).astype(np.int32)
-    if offsets.any():
+    if offsets.any() or scale > 1:
         _raise_black(counts, offsets, scale)
     if pattern is None and counts.shape[2] == 1:
         balance, matrix = np.ones(3), np.eye(3)

@@ -14,7 +14,7 @@ from ..header import Header, Picture, Unreadable
 from ..profiles import xyz
 from ..sensors import TOP_COUNT, camera_matrix, sensor_picture
 from . import opcodes, raw
-from .tiff_pages import samples_of, sensor_page
+from .tiff_pages import check_complete, samples_of, sensor_page
 from .tiff_tags import described
 
 CFA_REPEAT, CFA_PATTERN, CFA_LAYOUT = 33421, 33422, 50711
@@ -54,6 +54,7 @@ class Directory:
 
 
 def header(path: Path, first: Any, page: Any) -> Header:
+    check_complete(page)
     main, sensor = Directory(first), Directory(page)
     if page.samplesperpixel not in (1, 3) or len(main.get(CALIBRATIONS[0][0])) > 9:
         raise Unreadable("its sensor has more than three colours; convert it to 16-bit TIFF")

@@ -13,6 +13,7 @@ from ....colour import Array
 from ..header import TRUNCATED, Header, Picture, Unreadable, utf8_name
 from ..sensors import camera_matrix, sensor_picture
 from . import jpeg
+from .raw_length import least_length
 from .tiff_tags import described
 
 ORIENTATIONS = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # from LibRaw's `flip`
@@ -28,6 +29,8 @@ def header(path: Path) -> Header:
     diagonal = sizes.top_margin + sizes.height > sizes.raw_height or sizes.left_margin + sizes.width > sizes.raw_width
     if diagonal or abs(sizes.pixel_aspect - 1) > 0.01:
         raise Unreadable("its sensor's pixels do not lie on a square grid; convert it to 16-bit TIFF")
+    if path.stat().st_size < least_length(path, sizes.height * sizes.width):
+        raise Unreadable(TRUNCATED)
     tags, software, _ = described(path)
     return Header(
         path,

@@ -14,7 +14,7 @@ from ..icc import embedded, to_srgb
 from ..profiles import Profile, srgb_curve
 from ..samples import as_bytes, quantised, top_code, widened
 from ..suffixes import RAW_SUFFIXES
-from .tiff_pages import check_complete, samples_of, sensor_page
+from .tiff_pages import check_complete, check_present, samples_of, sensor_page
 from .tiff_tags import described
 
 COLOUR_SAMPLES = {
@@ -35,7 +35,7 @@ def header(path: Path) -> Header:
             raise Unreadable(TRUNCATED)
         first, sensor = file.pages.first, sensor_page(file)
         if sensor is not None:
-            check_complete(sensor)
+            check_present(sensor)
         if first.is_dng and sensor is not None:
             from . import dng
 
