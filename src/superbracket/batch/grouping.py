@@ -14,6 +14,7 @@ from .shots import Shot, stops
 QUICK = 2.0  # a camera's own bracket or burst, on a clock that counts whole seconds
 BRISK = 10.0  # a self-timer, a remote control or a practised hand
 PATIENT = 300.0  # a hand that changes the settings of a camera on a tripod
+TICK = 0.99  # the most by which a clock that counts whole seconds misjudges a gap
 
 LONGEST_SET = 100  # frames; a longer run of one view is a time-lapse
 SIZE_TOLERANCE = 0.03  # frames of one set may be cropped a little differently
@@ -43,8 +44,8 @@ def streams(shots: list[Shot]) -> list[Run]:
 def stamp_starts(stream: Run) -> None:
     """Some cameras stamp an exposure's end, which shows as shots that begin before the last one is over."""
     intervals = [(a, b, idle(a, b) + (a.tags.seconds or 0)) for a, b in pairwise(stream)]
-    as_starts = sum(interval < (a.tags.seconds or 0) - 1 for a, _, interval in intervals)
-    as_ends = sum(interval < (b.tags.seconds or 0) - 1 for _, b, interval in intervals)
+    as_starts = sum(interval < (a.tags.seconds or 0) - TICK for a, _, interval in intervals)
+    as_ends = sum(interval < (b.tags.seconds or 0) - TICK for _, b, interval in intervals)
     if as_starts > 0 == as_ends:
         for shot in stream:
             if shot.tags.taken and shot.tags.seconds:
@@ -158,9 +159,10 @@ def views(run: Run) -> list[Run]:
 
 
 def alike(one: Shot, other: Shot) -> bool:
-    if likeness.is_flat(one.glance) or likeness.is_flat(other.glance):
-        return is_tagged([one, other]) and idle(one, other) <= BRISK  # nothing to see, so the clock decides
-    return likeness.likeness(one.glance, other.glance) >= likeness.ALIKE
+    if likeness.likeness(one.glance, other.glance) >= likeness.ALIKE:
+        return True
+    is_blank = likeness.is_flat(one.glance) or likeness.is_flat(other.glance)
+    return is_blank and is_tagged([one, other]) and idle(one, other) <= BRISK  # nothing to see, so the clock decides
 
 
 def attempts(view: Run) -> list[Run]:

@@ -9,7 +9,7 @@ SIDE = 160  # pixels on the long side; the size of the thumbnail that cameras em
 REACH = 0.12  # of a side; a hand drifts less between frames, and a panorama turns further
 ROLLS = (0, 2.5, -2.5, 5, -5)  # degrees
 BLACK, WHITE = 2.0, 250.0  # codes beyond which a pixel shows nothing
-FLAT = 1.5  # codes; a picture that spans fewer has no features
+FLAT = 0.5  # codes; a smoothed picture that deviates by less has no features
 ALIKE = 0.3  # correlation; see docs/batch.md for what neighbours and strangers reach
 
 
@@ -27,7 +27,7 @@ def brightness(grey: Array) -> float:
 
 
 def is_flat(grey: Array) -> bool:
-    return float(np.ptp(grey)) < FLAT
+    return float(cv2.GaussianBlur(grey, (0, 0), 2).std()) < FLAT
 
 
 def likeness(one: Array, other: Array) -> float:

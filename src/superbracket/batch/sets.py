@@ -114,6 +114,6 @@ def kind_of(run: Run, levels: list[float]) -> Kind:
 
 
 def is_blurred(bright: Shot, dark: Shot) -> bool:
-    from ..pair import bright_is_blurred
+    from ..pair import is_blurred_pair
 
-    return bright_is_blurred(dark.preview(BLUR_SIDE), bright.preview(BLUR_SIDE))
+    return is_blurred_pair(dark.preview(BLUR_SIDE), bright.preview(BLUR_SIDE))

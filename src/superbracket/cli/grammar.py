@@ -116,8 +116,7 @@ def completion(parser: Parser) -> None:
 def print_completion(arguments: Namespace, terminal: Terminal) -> None:
     import shtab
 
-    root = root_parser(Detail.ALL)
-    print(shtab.complete(root, arguments.shell))
+    print(shtab.complete(root_parser(Detail.ALL), arguments.shell))
 
 
 class Verb(NamedTuple):
@@ -214,5 +213,5 @@ def parse(words: Sequence[str]) -> tuple[Command, Namespace]:
         root.parse_args(words[:1] or ["--help"])
         root.error("the command comes first")
     detail = Detail.ALL if "--help-all" in words else Detail.USUAL if {"-h", "--help"} & {*words} else Detail.NONE
-    parser, rest = verb_parser(words[0], detail), values.with_exposures_joined(words[1:])
+    parser, rest = verb_parser(words[0], detail), values.rejoined(words[1:])
     return VERBS[words[0]].command, parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)

@@ -33,14 +33,19 @@ def seconds(word: str) -> float:
     return float(match[1]) / float(match[2] or 1) * UNITS[match[3]]
 
 
-def with_exposures_joined(words: Sequence[str]) -> list[str]:
-    """The shell cuts `--exposures 1/250, 1/60` at the space, and 1/60 would be taken for a photo."""
+def rejoined(words: Sequence[str]) -> list[str]:
+    """The shell cuts `--exposures 1/250, 1/60` at the space, so that 1/60 would be taken for a photo.
+
+    And in `--ev -1/3`, argparse would take the fraction for a flag.
+    """
     joined: list[str] = []
     for word in words:
         is_listing = joined[-2:-1] == ["--exposures"] or (joined and joined[-1].startswith("--exposures="))
-        is_time = all(TIME.fullmatch(part) or part in UNITS for part in word.casefold().split(","))
+        is_time = all(TIME.fullmatch(part) or part in UNITS for part in re.split(r"[,;\])]", word.casefold()))
         if is_listing and is_time and not os.path.lexists(word):
             joined[-1] += f" {word}"
+        elif joined[-1:] == ["--ev"] and word.startswith("-"):
+            joined[-1] += f"={word}"
         else:
             joined.append(word)
     return joined
