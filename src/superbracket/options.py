@@ -79,10 +79,19 @@ class CorrectOptions:
     """Keep the windows and lamps that the bright shot blew out."""
     memory: int | None = None
     """The memory budget in bytes. By default, half of what is free."""
+    seeds: int = 30
+    """The paper's method: M, how many of the largest even regions give a pair of matching colours."""
+    seed_reach: float = 0.02
+    """The paper's method: β, the share of a channel's range over which the largest region's seed is trusted."""
+    colour_sigma: float = 0.01
+    """The paper's method: σ_I, how far the mapping may lie from the histograms and seeds, in lαβ units."""
+    bend_sigma: float = 1e-8
+    """The paper's method: σ_f, the mapping's usual second difference over its 65,536 bins. Less is smoother."""
 
     def __post_init__(self) -> None:
         check_choices(self)
-        check_positive(self, "memory")
+        check_positive(self, "memory", "seed_reach", "colour_sigma", "bend_sigma")
+        check_positive(self, "seeds", or_zero=True)
 
 
 @dataclass(frozen=True, kw_only=True)
