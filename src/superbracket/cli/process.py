@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from ..tiles import Progress
 
 GRACE_SECONDS = 0.6  # for the work to unwind by itself after Ctrl-C
-UNFINISHED = ".superbracket-"  # how `io.write.atomic` names its temporary files
+TEMPORARY = ".superbracket-"  # how `io.write.atomic` names its files
+
+temporaries: set[Path] = set()  # all that this process has opened; the finished ones are gone already
 
 
 class Status(IntEnum):
@@ -34,6 +36,7 @@ def prepare() -> None:
     # Imports make a few hundred thousand lasting objects, which the collector would search again and again.
     gc.disable()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.addaudithook(note_temporary)
 
 
 def leave(status: int) -> NoReturn:
@@ -109,8 +112,11 @@ def impatient(terminal: Terminal) -> Iterator[None]:
 
 
 def discard_unfinished() -> None:
-    import psutil
+    for path in list(temporaries):
+        with suppress(OSError):
+            path.unlink()
 
-    for file in psutil.Process().open_files():
-        if Path(file.path).name.startswith(UNFINISHED):
-            Path(file.path).unlink(missing_ok=True)
+
+def note_temporary(event: str, arguments: tuple[object, ...]) -> None:
+    if event == "open" and (name := str(arguments[0])).rpartition(os.sep)[2].startswith(TEMPORARY):
+        temporaries.add(Path(name))
