@@ -1,0 +1,61 @@
+"""A photo that was dropped on the page."""
+
+import re
+import secrets
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..io.read import Header, read_preview
+from ..io.write.small import encode_jpeg
+from .disk import discard, new_folder
+from .pyramid import Pyramid
+
+THUMBNAIL_SIDE = 320  # pixels
+NAME_BYTES = 200  # file systems allow 255
+
+
+def new_id() -> str:
+    """Random, so that a tab left over from an earlier server never names something in this one."""
+    return secrets.token_hex(6)
+
+
+def file_name(name: str) -> str:
+    """What is left of a name without all that could lead out of a folder, or that some file system refuses."""
+    plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", name)
+    return plain.encode(errors="replace")[-NAME_BYTES:].decode(errors="ignore") or "_"
+
+
+@dataclass(eq=False)
+class Photo:
+    name: str  # as the user knows it
+    path: Path  # of our copy
+    header: Header
+    id: str = field(default_factory=new_id)
+    _pyramid: Pyramid | None = None
+    _decoding: threading.Lock = field(default_factory=threading.Lock)
+    _tiles: Path | None = None
+
+    @cached_property
+    def thumbnail(self) -> bytes:
+        return encode_jpeg(read_preview(self.path, THUMBNAIL_SIDE), quality=80)
+
+    def tile(self, level: int, column: int, row: int) -> bytes:
+        with self._decoding:
+            if self._pyramid is None:
+                preview = read_preview(self.path, max(self.header.size))
+                codes = cv2.resize(
+                    preview, self.header.size[::-1], interpolation=cv2.INTER_CUBIC
+                )  # a raw one is smaller
+                with new_folder(self.path.parent) as self._tiles:
+                    self._pyramid = Pyramid(self._tiles, [codes], self.header.size, np.uint8)
+        return encode_jpeg(self._pyramid.tile(level, column, row)[0])
+
+    def discard(self) -> None:
+        self.path.unlink(missing_ok=True)
+        if self._tiles is not None:
+            discard(self._tiles)
