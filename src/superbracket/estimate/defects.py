@@ -25,7 +25,7 @@ REACH = 3  # pixels; the window holds every colour of X-Trans several times
 NOISE_SAMPLES, NOISE_BINS = 60_000, 12
 MAD_TO_SIGMA = 1.4826
 COARSEST_STEP = 64  # counts, as in 10 bits stored as 16; noise is never taken for less than one step
-MOST_SUSPECTS = 1e-3  # of a frame's pixels; no working sensor has more stuck ones
+MOST_SUSPECTS = 5e-3  # of a frame's pixels; no working sensor has nearly as many stuck ones
 SITES_AT_ONCE = 20_000
 
 DOWN, ACROSS = (offsets.ravel() for offsets in np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1])
@@ -124,6 +124,12 @@ def _find_outliers(counts: Array, period: int, margins: Array, black: int, found
             if max(count - high, low - count) > margins[0] and number < len(found):
                 hot = count - high > margins[high] + high - low
                 dead = low - count > margins[low] and 2 * (count - black) < low - black
+                if hot and period < y < height - period - 1 and period < x < width - period - 1:
+                    # A first, rough look at the spread keeps stars and texture from filling the list.
+                    far = period + 1
+                    near = np.int32(row[x - 1]) + row[x + 1] + counts[y - 1, x] + counts[y + 1, x]
+                    beyond = np.int32(row[x - far]) + row[x + far] + counts[y - far, x] + counts[y + far, x]
+                    hot = 3 * (near - beyond) < count - high
                 if hot or dead:
                     found[number] = y * width + x
                     number += 1

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ...errors import SuperbracketError
 from ...frame import Source
 from .files import blaming, format_of, read_header
+from .header import Unreadable
 from .suffixes import PHOTO_SUFFIXES, RAW_SUFFIXES
 
 TWIN_SUFFIX = re.compile(r"\.raw-\d\d.*")  # phones name twins X.RAW-01.COVER.jpg and X.RAW-02.ORIGINAL.dng
@@ -54,7 +56,9 @@ def _is_named_as_photo(path: Path) -> bool:
         return False
     if path.suffix:
         return path.suffix.lower() in PHOTO_SUFFIXES
-    return path.is_file() and path.stat().st_size > 0 and format_of(path) is not None
+    with suppress(OSError, Unreadable):
+        return format_of(path) is not None
+    return False
 
 
 def _shot(path: Path) -> str:

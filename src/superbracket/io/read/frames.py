@@ -106,7 +106,7 @@ def _common_form(headers: Sequence[Header]) -> Form:
 
 
 def _check_sensors(frames: Sequence[Frame]) -> None:
-    by_kind = {f.pixels.shape[2] == 1 and f.sensor is not None and f.sensor.pattern is None: f for f in frames}
+    by_kind = {frame.pixels.shape[2] == 1 and not frame.mosaic: frame for frame in frames}
     if len(by_kind) > 1:
         raise SuperbracketError(f"{by_kind[True].path} is from a monochrome sensor and {by_kind[False].path} is not")
 

@@ -60,6 +60,12 @@ class Header:
         return self.stored_size[0] * self.stored_size[1] * self.channels * self.sample_bytes
 
 
+def check_holds(height: int, width: int, most_pixels: float) -> None:
+    """Refuse a size that the file's bytes could not encode, before memory is set aside for it."""
+    if height * width > most_pixels:
+        raise Unreadable(f"it claims {width} × {height} pixels, more than the file holds")
+
+
 def utf8_name(path: Path) -> str:
     """For libraries that take nothing else."""
     try:

@@ -10,7 +10,7 @@ from PIL.Image import Exif
 from PIL.JpegImagePlugin import JpegImageFile
 
 from ....colour import Array
-from ..header import TRUNCATED, Header, Picture, Unreadable
+from ..header import TRUNCATED, Header, Picture, Unreadable, check_holds
 from ..icc import embedded, to_srgb
 from ..profiles import Profile
 from ..tags import describe_parsed
@@ -26,8 +26,7 @@ def header(path: Path) -> Header:
     with path.open("rb") as file:
         image = JpegImageFile(file)  # not Image.open, whose size limit is below ours
         length = file.seek(0, io.SEEK_END)
-    if image.width * image.height > MOST_PIXELS_PER_BYTE * length:
-        raise Unreadable(f"it claims {image.width} × {image.height} pixels, more than its {length} bytes can hold")
+    check_holds(image.height, image.width, MOST_PIXELS_PER_BYTE * length)
     try:
         exif = image.getexif()
     except Exception:  # Pillow raises many kinds on a damaged block

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import imagecodecs
 
-from ..header import TRUNCATED, Header, Picture, Unreadable
+from ..header import TRUNCATED, Header, Picture, Unreadable, check_holds
 from ..icc import embedded
 from ..profiles import Profile, from_chromaticities, from_cicp, power_curve, srgb_curve
 from ..tags import describe, text
@@ -24,8 +24,7 @@ SRGB_GAMMA = 0.45455  # what writers put in gAMA when they mean sRGB
 def header(path: Path) -> Header:
     chunks, pixel_bytes = _chunks(path)
     width, height, bits, colour_type = struct.unpack_from(">IIBB", chunks[b"IHDR"])
-    if width * height * SAMPLES_PER_PIXEL[colour_type] * bits > 8 * MOST_INFLATION * pixel_bytes:
-        raise Unreadable(f"it claims {width} × {height} pixels, more than its {pixel_bytes} bytes can hold")
+    check_holds(height, width, 8 * MOST_INFLATION * pixel_bytes / (SAMPLES_PER_PIXEL[colour_type] * bits))
     tags, software, profile = describe(chunks.get(b"eXIf") or _exif_in_text(chunks))
     return Header(
         path,

@@ -92,8 +92,8 @@ def _picture_header(path: Path, page: Any) -> Header:
 
 def _picture(page: Any, icc: bytes | None) -> Picture:
     samples, colours = samples_of(page), COLOUR_SAMPLES[page.photometric]
-    # An extra sample of no stated meaning is a saved selection, not transparency.
-    extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNSPECIFIED
+    # An extra sample that is marked as having no meaning is a saved selection, not transparency.
+    extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNASSALPHA
     has_alpha = extra != EXTRASAMPLE.UNSPECIFIED and samples.shape[2] > colours
     if page.photometric == PHOTOMETRIC.PALETTE:
         # Some writers store 8-bit colours in the 16-bit table.

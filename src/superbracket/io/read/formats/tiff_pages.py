@@ -7,7 +7,7 @@ import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from ....colour import Array
-from ..header import TRUNCATED, Unreadable
+from ..header import TRUNCATED, Unreadable, check_holds
 
 SENSOR_DATA = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 
@@ -29,13 +29,14 @@ def check_present(page: Any) -> None:
 def check_complete(page: Any) -> None:
     """That the data is also enough for the picture's size."""
     check_present(page)
-    samples = page.size // (4 if page.photometric == PHOTOMETRIC.YCBCR else 1)
-    least_bits = samples * np.min(page.bitspersample) if page.compression == COMPRESSION.NONE else 0
-    if page.compression == COMPRESSION.JPEG and page.photometric in SENSOR_DATA:
-        least_bits = samples  # lossless JPEG takes at least a bit for each
-    # tifffile would leave the strips that are not listed black.
-    if least_bits > 8 * page.parent.filehandle.size or len(page.dataoffsets) < math.prod(page.chunked):
-        raise Unreadable(f"it claims {page.imagewidth} × {page.imagelength} pixels, more than the file holds")
+    least_bits = 0  # a sample
+    if page.compression == COMPRESSION.NONE and page.photometric != PHOTOMETRIC.YCBCR:
+        least_bits = np.min(page.bitspersample).item()
+    elif page.compression == COMPRESSION.JPEG and page.photometric in SENSOR_DATA:
+        least_bits = 1
+    most_pixels = 8 * page.parent.filehandle.size / (least_bits * page.samplesperpixel) if least_bits else math.inf
+    listed = len(page.dataoffsets) >= math.prod(page.chunked)  # tifffile would leave the other strips black
+    check_holds(page.imagelength, page.imagewidth, most_pixels if listed else 0)
 
 
 def samples_of(page: Any) -> Array:
