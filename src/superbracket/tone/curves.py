@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..colour import Array
+from ..colour import Array, Primaries, encode_srgb
 from ..compiled import inline
 
 LOWEST_STOP, HIGHEST_STOP = -40, 12  # below the first 16-bit code of a pure gamma; above any shoulder's end
@@ -14,6 +14,15 @@ DARKEST, BRIGHTEST = np.float32(2.0**LOWEST_STOP), np.float32(2.0**HIGHEST_STOP)
 
 KNOTS = (np.arange(FIRST_KNOT, LAST_KNOT + 2, dtype=np.int32) << FRACTION_BITS).view(np.float32).astype(np.float64)
 """The light at which a table holds its curve."""
+
+GAMMAS = {"Adobe RGB": 563 / 256, "ProPhoto RGB": 1.8}
+"""The spaces whose standard has a curve of its own. Photos in all others have sRGB's."""
+
+
+def standard_codes(light: Array, primaries: Primaries) -> Array:
+    """Light as the codes, in 0..1, of the standard space with these primaries."""
+    gamma = GAMMAS.get(primaries.name)
+    return encode_srgb(light) if gamma is None else np.asarray(np.clip(light, 0, 1) ** (1 / gamma))
 
 
 @inline

@@ -52,7 +52,20 @@ class Toning:
             columns = _nodes(corner[1], light.shape[1], width, plan.gains.shape[1])
             settings = np.array([scale, plan.darkest, plan.spacing, plan.saturation], np.float32)
             shown = np.empty((1, *light.shape[1:]), np.float32)  # a row at a time stays in the cache
-            grade(light, rows, columns, plan.gains, plan.luminance, settings, plan.curve, shown, self.black, self.codes, top_code, codes)
+            grade(
+                light,
+                rows,
+                columns,
+                plan.gains,
+                plan.luminance,
+                settings,
+                plan.curve,
+                shown,
+                self.black,
+                self.codes,
+                top_code,
+                codes,
+            )
         return codes.astype(np.uint8) if bits == 8 else codes
 
     def moved_to(self, scene: Scene) -> "Toning":

@@ -3,12 +3,15 @@
 import struct
 from typing import BinaryIO
 
+import cv2
 import numpy as np
+from PIL.ExifTags import GPS, IFD, Base
 
 from ...colour import Array
 from ...scene import Scene, Strip
-from ...version import SOFTWARE
-from .deflate import deflate
+from .deflate import deflate, differenced
+from .directory import Directory
+from .metadata import plain_values, within
 from .sink import Job, Sink
 
 CHUNK_ROWS = 16  # fixed by the format for ZIP
@@ -16,6 +19,27 @@ ZIP = 3
 LARGEST_HALF = 65_504
 SMALLEST_SMOOTH_HALF = 2.0**-15  # below this, half floats have steps over 0.2%
 PIXEL_TYPES = {"<f2": 1, "<f4": 2}
+
+# OpenEXR's standard attributes, where it has them
+TEXTS = {
+    "Software": Base.Software,
+    "cameraMake": Base.Make,
+    "cameraModel": Base.Model,
+    "cameraSerialNumber": Base.BodySerialNumber,
+    "lensMake": Base.LensMake,
+    "lensModel": Base.LensModel,
+    "lensSerialNumber": Base.LensSerialNumber,
+    "capDate": Base.DateTimeOriginal,
+    "owner": Base.Copyright,
+    "Artist": Base.Artist,
+}
+NUMBERS = {
+    "expTime": Base.ExposureTime,
+    "aperture": Base.FNumber,
+    "isoSpeed": Base.ISOSpeedRatings,
+    "nominalFocalLength": Base.FocalLength,
+}
+ANGLES = {"latitude": (GPS.GPSLatitude, GPS.GPSLatitudeRef), "longitude": (GPS.GPSLongitude, GPS.GPSLongitudeRef)}
 
 
 class ExrSink(Sink[list[bytes]]):
@@ -42,12 +66,14 @@ class ExrSink(Sink[list[bytes]]):
             "dataWindow": ("box2i", window),
             "displayWindow": ("box2i", window),
             "lineOrder": ("lineOrder", b"\0"),
-            "pixelAspectRatio": ("float", struct.pack("<f", 1)),
+            "pixelAspectRatio": _number(1),
             "screenWindowCenter": ("v2f", bytes(8)),
-            "screenWindowWidth": ("float", struct.pack("<f", 1)),
+            "screenWindowWidth": _number(1),
             "chromaticities": ("chromaticities", np.array(scene.primaries.chromaticities, "<f4").tobytes()),
-            "Software": ("string", SOFTWARE.encode()),
+            **_described(self.job.tags),
         }
+        if scene.absolute:
+            attributes["whiteLuminance"] = _number(1)  # cd/m²
         listed = (
             f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value
             for name, (kind, value) in attributes.items()
@@ -55,11 +81,12 @@ class ExrSink(Sink[list[bytes]]):
         return b"v/1\x01\x02\0\0\0" + b"".join(listed) + b"\0"
 
     def encode(self, band: Strip) -> list[bytes]:
-        planes = [band.light[..., channel] for channel in (2, 1, 0)]
-        if band.variance is not None and band.clipped is not None:
+        light = band.light if self.channels["R"] == "<f4" else _halves(band.light)
+        planes = [light[..., channel] for channel in (2, 1, 0)]
+        if self.job.scene.uncertain and band.variance is not None and band.clipped is not None:
             planes += [band.clipped, *(band.variance[..., channel] for channel in (2, 1, 0))]
-        stored = [plane.astype(kind).view(np.uint8) for plane, kind in zip(planes, self.channels.values(), strict=False)]
-        rows = np.concatenate(stored, axis=1)
+        kinds = self.channels.values()
+        rows = np.hstack([plane.astype(kind, "C").view(np.uint8) for plane, kind in zip(planes, kinds, strict=True)])
         return [_chunk(band.top + top, rows[top : top + CHUNK_ROWS]) for top in range(0, len(rows), CHUNK_ROWS)]
 
     def write(self, encoded: list[bytes]) -> None:
@@ -70,6 +97,28 @@ class ExrSink(Sink[list[bytes]]):
     def finish(self) -> None:
         self.file.seek(self.table_start)
         self.file.write(np.array(self.offsets, "<u8").tobytes())
+
+
+def _described(tags: Directory) -> dict[str, tuple[str, bytes]]:
+    values, location = plain_values(tags), within(tags, IFD.GPSInfo)
+    attributes = {name: ("string", values[tag]) for name, tag in TEXTS.items() if tag in values}
+    attributes |= {name: _number(np.ravel(values[tag])[0]) for name, tag in NUMBERS.items() if tag in values}
+    for name, (angle, side) in ANGLES.items():
+        if angle in location and side in location:
+            degrees = sum(float(part) / 60**place for place, part in enumerate(np.ravel(location[angle][1])))
+            attributes[name] = _number(-degrees if location[side][1] in (b"S", b"W") else degrees)
+    return attributes
+
+
+def _number(value: float) -> tuple[str, bytes]:
+    return "float", struct.pack("<f", float(value))
+
+
+def _halves(light: Array) -> Array:
+    """OpenCV converts several times as fast as NumPy. The limit keeps an overshoot from becoming infinite."""
+    return np.asarray(
+        cv2.multiply(np.clip(light, -LARGEST_HALF, LARGEST_HALF).reshape(len(light), -1), 1.0, dtype=cv2.CV_16F)
+    ).reshape(light.shape)
 
 
 def fits_half(scene: Scene) -> bool:
@@ -85,8 +134,8 @@ def fits_half(scene: Scene) -> bool:
 
 def _chunk(top: int, rows: Array) -> bytes:
     """Even bytes, then odd ones, as differences, deflated. A chunk that would grow is stored as it is."""
-    split = rows.reshape(-1, 2).T.ravel()
-    split[1:] = np.diff(split) + 128
+    split = differenced(np.concatenate([rows.ravel()[0::2], rows.ravel()[1::2]]), 1)
+    split[1:] += 128
     packed = deflate(split)
     data = packed if len(packed) < rows.nbytes else rows.tobytes()
     return struct.pack("<ii", top, len(data)) + data

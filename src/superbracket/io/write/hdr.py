@@ -3,14 +3,24 @@
 from typing import BinaryIO
 
 import numpy as np
+from PIL.ExifTags import Base
 
 from ...colour import Array
 from ...compiled import kernel
 from ...scene import Strip
-from ...version import SOFTWARE
+from .metadata import plain_values
 from .sink import Job, Sink
 
 SMALLEST, LARGEST = np.float32(1e-32), np.float32(1e37)
+MAX_TEXT_BYTES = 100  # common readers take lines of up to 127
+TEXTS = {
+    b"SOFTWARE": Base.Software,
+    b"MAKE": Base.Make,
+    b"MODEL": Base.Model,
+    b"LENS": Base.LensModel,
+    b"CAPDATE": Base.DateTimeOriginal,
+    b"OWNER": Base.Copyright,
+}
 
 
 class HdrSink(Sink[Array]):
@@ -20,8 +30,13 @@ class HdrSink(Sink[Array]):
         super().__init__(file, job)
         scene = job.scene
         primaries = " ".join(f"{value:.6g}" for xy in scene.primaries.chromaticities for value in xy)
-        header = f"#?RADIANCE\nSOFTWARE={SOFTWARE}\nPRIMARIES={primaries}\nFORMAT=32-bit_rle_rgbe\n"
-        file.write(f"{header}\n-Y {scene.height} +X {scene.width}\n".encode())
+        values = plain_values(job.tags)
+        lines = [
+            b"#?RADIANCE",
+            *(name + b"=" + _one_line(values[tag]) for name, tag in TEXTS.items() if tag in values),
+            f"PRIMARIES={primaries}\nFORMAT=32-bit_rle_rgbe\n\n-Y {scene.height} +X {scene.width}\n".encode(),
+        ]
+        file.write(b"\n".join(lines))
 
     def encode(self, band: Strip) -> Array:
         words = np.empty(band.light.size // 3, np.uint32)
@@ -33,6 +48,10 @@ class HdrSink(Sink[Array]):
 
     def finish(self) -> None:
         pass
+
+
+def _one_line(text: bytes) -> bytes:
+    return b" ".join(text.split())[:MAX_TEXT_BYTES].decode(errors="ignore").encode()
 
 
 @kernel

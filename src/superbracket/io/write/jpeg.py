@@ -7,9 +7,11 @@ Restart markers count to eight and a band has eight such rows, so the bands' sca
 import struct
 from typing import BinaryIO
 
-from ...colour import Array
+import cv2
+
+from ...colour import Array, Primaries
 from ...scene import Strip
-from ...version import SOFTWARE
+from .profile import icc_profile
 from .sink import Job, PhotoSink
 
 QUALITY = 95
@@ -29,16 +31,20 @@ class JpegSink(PhotoSink[bytes]):
         self.bands.append(encoded)
 
     def finish(self) -> None:
-        from PIL import Image
+        self.file.writelines([described(self.job), *joined(self.bands, self.job.scene.height)])
 
-        exif = Image.Exif()
-        exif[305] = SOFTWARE
-        self.file.writelines([START, segment(APP1, exif.tobytes()), *joined(self.bands, self.job.scene.height)])
+
+def described(job: Job, xmp: bytes = b"") -> bytes:
+    """The start of a file: its tags and its profile."""
+    return START + segment(APP1, b"Exif\0\0" + job.exif) + xmp + profile_segment(job.scene.primaries)
+
+
+def profile_segment(primaries: Primaries) -> bytes:
+    return segment(APP2, b"ICC_PROFILE\0\1\1" + icc_profile(primaries))
 
 
 def encode_band(codes: Array, quality: int) -> bytes:
-    import cv2  # unlike Pillow's, its encoder releases the GIL
-
+    """Grey or RGB codes, by OpenCV, whose encoder releases the GIL."""
     settings = {
         cv2.IMWRITE_JPEG_QUALITY: quality,
         cv2.IMWRITE_JPEG_SAMPLING_FACTOR: cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,
@@ -50,14 +56,14 @@ def encode_band(codes: Array, quality: int) -> bytes:
 
 def joined(bands: list[bytes], height: int) -> list[bytes | memoryview]:
     """The tables and the scan of the whole picture: all that follows a file's metadata."""
-    segments, marker, start = {}, 0, len(START)
+    segments, marker, start = [], 0, len(START)
     while marker != SCAN:
         marker, length = struct.unpack_from(">xBH", bands[0], start)
-        segments[start] = marker, bands[0][start + 4 : start + 2 + length]
+        segments.append((marker, bands[0][start + 4 : start + 2 + length]))
         start += 2 + length
     parts: list[bytes | memoryview] = [
         segment(marker, body[:1] + struct.pack(">H", height) + body[3:] if marker == FRAME else body)
-        for marker, body in segments.values()
+        for marker, body in segments
         if marker != APP0
     ]
     for band in bands:

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -14,30 +14,39 @@ from ...options import OutputOptions
 from ...scene import Scene, Strip
 from ...tiles import cores, threaded
 from ...tone import Toning
+from .avif import AvifSink
+from .dng import DngSink
 from .exr import ExrSink
 from .hdr import HdrSink
 from .jpeg import JpegSink
 from .png import PngSink
 from .sink import BAND_ROWS, Job, Sink
 from .targets import PathLike, atomic, blamed_on, check_target
+from .tiff import FloatTiffSink, TiffSink
+from .ultra_hdr import UltraHdrSink
 
 UNLIMITED = 2**31 - 1
 
 
 class Format(NamedTuple):
     name: str
-    sink: Callable[..., Sink[Any]]
+    sink: Callable[[BinaryIO, Job], Sink[Any]]
     max_side: int = UNLIMITED
     max_pixels: int = UNLIMITED**2
 
 
-JPEG = Format("JPEG", JpegSink, max_side=65_500)
+JPEG = Format("JPEG", lambda file, job: (UltraHdrSink if job.options.gain_map else JpegSink)(file, job), 65_500)
+TIFF = Format("TIFF", lambda file, job: (FloatTiffSink if job.options.linear else TiffSink)(file, job))
 FORMATS = {
     ".jpg": JPEG,
     ".jpeg": JPEG,
     ".png": Format("PNG", PngSink),
+    ".avif": Format("AVIF", AvifSink, 32_768, 16_384**2),  # what libavif, and so browsers, will decode
+    ".tif": TIFF,
+    ".tiff": TIFF,
     ".exr": Format("EXR", ExrSink),
     ".hdr": Format("HDR", HdrSink),
+    ".dng": Format("DNG", DngSink, 64_000, 420 * 10**6),  # LibRaw's side; 4 GB at under 10 bytes a pixel
 }
 SUFFIXES = tuple(FORMATS)
 
@@ -88,14 +97,22 @@ def write_scene(scene: Scene, paths: Sequence[Path], options: OutputOptions, pla
         for path in paths:
             file = stack.enter_context(stack.enter_context(atomic(path)).open("xb"))
             sinks[path] = FORMATS[path.suffix.lower()].sink(file, job)
+            stack.callback(_abandon, sinks[path])
         for encoded in threaded(encode, _bands(scene.strips()), ahead=cores() + 1):
             for (path, sink), band in zip(sinks.items(), encoded, strict=True):
                 with blamed_on(path):
                     sink.write(band)
         for path, sink in sinks.items():
-            with blamed_on(path), closing(sink.file):
+            with blamed_on(path):
                 sink.finish()
+                sink.close()
     return job.notes
+
+
+def _abandon(sink: Sink[Any]) -> None:
+    """On a full disk, closing fails too, and would hide the error that names the right file."""
+    with suppress(OSError):
+        sink.close()
 
 
 def _bands(strips: Iterable[Strip]) -> Iterator[list[Strip]]:

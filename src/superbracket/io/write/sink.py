@@ -10,6 +10,8 @@ from ...colour import Array
 from ...options import OutputOptions
 from ...scene import Scene, Strip
 from ...tone import Toning
+from .directory import Directory
+from .metadata import exif_block, kept_tags
 
 BAND_ROWS = 64  # whole blocks of every format: eight JPEG restart intervals, four EXR chunks
 
@@ -26,6 +28,14 @@ class Job:
     @property
     def size(self) -> tuple[int, int]:
         return self.scene.height, self.scene.width
+
+    @cached_property
+    def tags(self) -> Directory:
+        return kept_tags(self.scene.tags, self.scene.primaries, self.options)
+
+    @property
+    def exif(self) -> bytes:
+        return exif_block(self.tags, self.size, self.scene.primaries)
 
     @cached_property
     def toning(self) -> Toning:
@@ -50,6 +60,10 @@ class Sink(ABC, Generic[Encoded]):
     @abstractmethod
     def finish(self) -> None:
         """Complete the file."""
+
+    def close(self) -> None:
+        """Let go of the file, complete or not."""
+        self.file.close()
 
 
 class PhotoSink(Sink[Encoded]):
