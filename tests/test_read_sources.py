@@ -18,7 +18,7 @@ from superbracket.frame import MAX_FRAMES
 from superbracket.io.read import find_photos, read_frames, read_header
 
 RGBE = b"FORMAT=32-bit_rle_rgbe\n\n"
-KINDS = ["a.jpg", "a.png", "a.tif", "a.webp", "a.avif", "a.heic", "a.exr", "a.hdr", "a.bmp", "a.dng"]
+KINDS = ["a.jpg", "a.png", "a.tif", "a.webp", "a.avif", "a.heic", "a.exr", "a.hdr", "a.bmp", "a.ppm", "a.dng"]
 
 
 def dng(path, **options):
@@ -108,7 +108,6 @@ def test_a_header_that_claims_too_much(tmp_path, intact, side):
     png = intact["a.png"].read_bytes()
     (tmp_path / "a.png").write_bytes(png[:16] + struct.pack(">2I", side, side) + png[24:])
     (tmp_path / "a.hdr").write_bytes(b"#?RADIANCE\n" + RGBE + f"-Y {side} +X {side}\n".encode() + bytes(99))
-    (tmp_path / "a.ppm").write_bytes(f"P6\n{side} {side}\n255\n".encode() + bytes(99))
     for path in save(tmp_path / "a.tif", picture(np.uint16), compression="zlib"), dng(tmp_path / "a.dng"):
         with tifffile.TiffFile(path, mode="r+b") as file:
             for tag in "ImageWidth", "ImageLength":

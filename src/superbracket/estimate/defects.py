@@ -18,6 +18,7 @@ from ..tiles import threaded
 
 LEVELS = 65536
 STANDS_OUT = 6.0  # sigmas beyond the most extreme neighbour of the same colour
+WELL_LIT = 20.0  # sigmas of the noise in black; shot noise never takes this much light down to nothing
 OWN_SPREAD = 0.015  # of a stuck pixel's excess reaches each pixel beside it; the sharpest lens gives several times that
 SPREAD_DOUBT = 0.04  # the most that the measured spread may be uncertain by; an ordinary star's is 0.2 or more
 SIGMAS = 2.0  # by which the measured spread may pass OWN_SPREAD
@@ -108,7 +109,10 @@ def _suspects(mosaic: Mosaic) -> Array:
 
 @kernel
 def _find_outliers(counts: Array, period: int, margins: Array, black: int, found: Array) -> int:
-    """Flat indices of pixels far outside the range of their four like neighbours; dark ones lack half their light."""
+    """Flat indices of pixels far outside the range of their four like neighbours.
+
+    A dark one lacks half of its light; or nearly all of it, where texture has widened the margins.
+    """
     height, width = counts.shape
     number = 0
     for y in range(height):
@@ -123,7 +127,7 @@ def _find_outliers(counts: Array, period: int, margins: Array, black: int, found
             count = np.int64(row[x])
             if max(count - high, low - count) > margins[0] and number < len(found):
                 hot = count - high > margins[high] + high - low
-                dead = low - count > margins[low] and 2 * (count - black) < low - black
+                dead = (2 if low - count > margins[low] else 16) * (count - black) < low - black and count < low
                 if hot and period < y < height - period - 1 and period < x < width - period - 1:
                     # A first, rough look at the spread keeps stars and texture from filling the list.
                     far = period + 1
@@ -188,7 +192,8 @@ def _sees_nothing(evidence: Evidence, mosaics: list[Mosaic]) -> Array:
     """Light spreads into a dark speck too, so a site that stays black among lit ones is dead, whatever the texture."""
     black = np.array([[mosaic.sensor.black] for mosaic in mosaics])
     seen, light = (np.sum(counts - black, axis=0) for counts in (evidence.reading, evidence.expected))
-    return np.asarray((seen < 2 * OWN_SPREAD * light) & (light > STANDS_OUT * np.hypot.reduce(evidence.doubt) / 2))
+    noise = np.hypot.reduce([mosaic.sigma[int(mosaic.sensor.black)] for mosaic in mosaics])
+    return np.asarray((seen < 2 * OWN_SPREAD * light) & (light > WELL_LIT * noise))
 
 
 def _stays(evidence: Evidence, mosaics: list[Mosaic]) -> Array:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...colour import Array
 from ...frame import Sensor, Tags
+from ...version import NAME
 from .profiles import UNDECLARED, Profile
 
 TRUNCATED = "the file is truncated"
@@ -53,7 +54,7 @@ class Header:
     @property
     def ours(self) -> bool:
         """Whether superbracket wrote the file."""
-        return self.software.startswith("superbracket")
+        return self.software.startswith(NAME)
 
     @property
     def frame_bytes(self) -> int:

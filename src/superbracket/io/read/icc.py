@@ -87,4 +87,4 @@ def _parametric(tag: bytes) -> Array:
     g, a, b, c, d, e, f = np.append(given, (1, 1, 0, 0, 0, 0, 0)[len(given) :])
     if kind in (1, 2):
         c, d, e, f = 0, -b / a, c, c
-    return np.where(d <= CODES, np.maximum(a * CODES + b, 0) ** g + e, c * CODES + f)
+    return np.asarray(np.where(d <= CODES, np.maximum(a * CODES + b, 0) ** g + e, c * CODES + f))

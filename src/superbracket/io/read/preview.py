@@ -43,10 +43,7 @@ def _displayed(frame: Frame, side: int) -> Array:
     if frame.curve is None:
         is_linear = small.dtype.kind == "f" or (small.dtype == np.uint16 and small.shape[2] == 1)
         return encode_srgb(small / np.float32(frame.top_code)) if is_linear else small
-    if small.dtype == np.uint8:
-        light = light_of(np.arange(256) / 255, frame.curve)[small]
-    else:
-        light = light_of(small / frame.top_code, frame.curve)
+    light = light_of(small, frame.curve)
     if (white := frame.curve[int(DIFFUSE_WHITE_CODE * len(frame.curve))]) < PQ_AT_MOST:
         light /= white
     if small.shape[2] == 3 and frame.primaries != SRGB:

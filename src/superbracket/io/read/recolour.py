@@ -1,5 +1,6 @@
 """Change a picture's codes, where a frame's one curve and one set of primaries could not describe them."""
 
+import cv2
 import numpy as np
 
 from ...colour import Array, Primaries
@@ -7,6 +8,8 @@ from ...scene import STRIP_ROWS
 from .icc import to_srgb
 from .profiles import CODES, Profile, conversion, linear, srgb_curve
 from .samples import as_bytes, quantised, top_code
+
+ROOT_STEPS = 1 << 17  # of the table from the square root of light to codes; finer than 16 bits
 
 
 def described(pixels: Array, profile: Profile) -> tuple[Array, Profile]:
@@ -33,23 +36,27 @@ def in_primaries(pixels: Array, profile: Profile, primaries: Primaries) -> Array
     return _recoded(pixels, Profile(profile.primaries, curve), Profile(primaries, curve))
 
 
-def light_of(codes: Array, curve: Array) -> Array:
-    """Floats may lie outside 0..1, where the curve goes on straight."""
-    beyond = np.minimum(codes, 0) * (curve[1] - curve[0]) + np.maximum(codes - 1, 0) * (curve[-1] - curve[-2])
-    return np.asarray(np.interp(codes, CODES, curve) + beyond * (len(curve) - 1), np.float32)
+def light_of(pixels: Array, curve: Array) -> Array:
+    """Float codes may lie outside 0..1, where the curve goes on straight."""
+    if pixels.dtype.kind != "f":
+        return np.asarray(light_of(np.linspace(0, 1, int(top_code(pixels)) + 1), curve)[pixels])
+    beyond = np.minimum(pixels, 0) * (curve[1] - curve[0]) + np.maximum(pixels - 1, 0) * (curve[-1] - curve[-2])
+    return np.asarray(np.interp(pixels, CODES, curve) + beyond * (len(curve) - 1), np.float32)
 
 
 def _recoded(pixels: Array, source: Profile, target: Profile) -> Array:
     assert source.curve is not None and target.curve is not None
-    channels, top = pixels.shape[2], top_code(pixels)
+    channels = pixels.shape[2]
     curves = [source.curve] * 3 if source.channel_curves is None else source.channel_curves
-    matrix = conversion(source.primaries, target.primaries).T if channels == 3 else np.eye(1)
+    matrix = conversion(source.primaries, target.primaries) if channels == 3 else np.eye(1)
+    codes = quantised(np.interp(np.linspace(0, 1, ROOT_STEPS + 1) ** 2, target.curve, CODES), pixels)
     result = np.empty_like(pixels)
     for row in range(0, len(pixels), STRIP_ROWS):
         strip = pixels[row : row + STRIP_ROWS]
-        light = np.dstack([light_of(strip[..., c] / top, curves[c]) for c in range(channels)]) @ matrix
+        light = np.dstack([light_of(strip[..., channel], curves[channel]) for channel in range(channels)])
+        recoded = np.atleast_3d(cv2.transform(light, matrix))
         if pixels.dtype.kind != "f":
-            # A clipped channel is only a lower bound, and must still look clipped.
-            light = quantised(np.where(strip == top, 1, np.interp(light, target.curve, CODES)), pixels)
-        result[row : row + STRIP_ROWS] = light
+            recoded[strip == top_code(pixels)] = 1  # a clipped channel is only a lower bound, and must look clipped
+            recoded = codes[np.rint(np.sqrt(np.clip(recoded, 0, 1)) * ROOT_STEPS).astype(np.int32)]
+        result[row : row + STRIP_ROWS] = recoded
     return result
