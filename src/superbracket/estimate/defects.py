@@ -189,11 +189,14 @@ def _does_not_spread(evidence: Evidence) -> Array:
 
 
 def _sees_nothing(evidence: Evidence, mosaics: list[Mosaic]) -> Array:
-    """Light spreads into a dark speck too, so a site that stays black among lit ones is dead, whatever the texture."""
+    """Light spreads into a dark speck too, so a site that stays black among lit ones is dead, whatever the texture.
+
+    One frame is too little to go by: among millions of pixels, noise takes a few dark specks down to black.
+    """
     black = np.array([[mosaic.sensor.black] for mosaic in mosaics])
     seen, light = (np.sum(counts - black, axis=0) for counts in (evidence.reading, evidence.expected))
     noise = np.hypot.reduce([mosaic.sigma[int(mosaic.sensor.black)] for mosaic in mosaics])
-    return np.asarray((seen < 2 * OWN_SPREAD * light) & (light > WELL_LIT * noise))
+    return np.asarray((seen < 2 * OWN_SPREAD * light) & (light > WELL_LIT * noise) & (len(mosaics) > 1))
 
 
 def _stays(evidence: Evidence, mosaics: list[Mosaic]) -> Array:
