@@ -43,6 +43,7 @@ export function drawPanel(set, { looks, formats, sets }) {
   if (focused === byId(job ? "run" : "cancel")) byId(job ? "cancel" : "run").focus();
   say(byId("stage"), job?.stage ?? "");
   byId("progress").value = job?.share ?? 0;
+  byId("hint").hidden = Boolean(job || result);
   byId("error").hidden = !error;
   say(byId("error"), error ?? "");
 

@@ -20,6 +20,10 @@ export class Tiles {
     for (const tile of this.#tiles.values()) tile?.close();
   }
 
+  get busy() {
+    return this.#loading > 0;
+  }
+
   // Whether the one tile that holds the whole picture is here, so that there is something to draw.
   get ready() {
     return Boolean(this.#tile(this.top, 0, 0, true));

@@ -28,16 +28,22 @@ export class Viewer {
       this.view = JSON.parse(sessionStorage.getItem(name)) ?? { zoom: 0, x: 0.5, y: 0.5, split: 0.5 };
       for (const side of ["before", "after"]) this.#replace(side, null);
     }
-    this.#replace("before", before);
-    this.#replace("after", after);
+    this.pictures = { before, after };
+    this.#catchUp();
     this.size = after ?? before;
     this.divider.hidden = !after;
+  }
+
+  #catchUp() {
+    for (const [side, picture] of Object.entries(this.pictures)) this.#replace(side, picture);
   }
 
   #replace(side, picture) {
     const { wanted, shown } = this.#layers[side] ?? {};
     if (JSON.stringify(wanted?.picture ?? null) === JSON.stringify(picture)) return;
-    if (wanted !== shown) wanted?.close();
+    // While a slider is dragged, each preview is shown before the next is asked for, and those between are skipped.
+    if (wanted !== shown && wanted.picture.url === picture?.url && (wanted.busy || wanted.ready)) return;
+    if (wanted !== shown) wanted.close();
     if (!picture) shown?.close();
     this.#layers[side] = picture && { shown, wanted: new Tiles(picture, () => this.redraw(), this.failed) };
     this.root.ariaBusy = "true";
@@ -90,7 +96,7 @@ export class Viewer {
       if (layer.wanted.ready && layer.shown !== layer.wanted) {
         layer.shown?.close();
         layer.shown = layer.wanted;
-        this.root.dispatchEvent(new CustomEvent("shown", { detail: side }));
+        this.root.dataset[side] = layer.shown.picture.query;
       }
       context.save();
       context.clip(new Path2D(`M${left} 0H${right}V${height}H${left}z`));
@@ -102,6 +108,7 @@ export class Viewer {
     this.divider.ariaValueNow = Math.round(100 * view.split);
     this.root.querySelector("output").value = `${Math.round(100 * this.#zoom)}%`;
     sessionStorage.setItem(this.name, JSON.stringify(view));
+    this.#catchUp();
   }
 
   #pan(right, down) {
