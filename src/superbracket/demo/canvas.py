@@ -15,8 +15,8 @@ STAGE_WIDTH, STAGE_HEIGHT = 1500, 1000
 OVERSAMPLING = 3  # of shapes and letters, for smooth edges
 FONT_PIXELS = 48  # letters are drawn at this size and then scaled, so that their shapes do not depend on size
 
-Paint = ArrayLike | Callable[[Array, Array], Array]
-"""A colour, or a function that gives colours from stage x and y."""
+Pattern = Callable[[Array, Array], Array]
+"""Colours from stage x and y."""
 
 
 def colour(code: str) -> Array:
@@ -24,7 +24,11 @@ def colour(code: str) -> Array:
     return decode_srgb(np.array(list(bytes.fromhex(code))) / 255).astype(np.float32)
 
 
-def blend(first: ArrayLike, second: ArrayLike, share: Array) -> Array:
+def rgb(red: float, green: float, blue: float) -> Array:
+    return np.array([red, green, blue], np.float32)
+
+
+def blend(first: Array, second: Array, share: Array) -> Array:
     share = np.clip(share, 0, 1)
     return np.asarray(first * (1 - share) + second * share)
 
@@ -95,7 +99,7 @@ class Canvas:
         left, top = np.round((np.array([x, y]) - self.origin) * self.zoom - (width / 2, height / 2)).astype(int)
         return Shape(top, left, cv2.resize(letters, (width, height), interpolation=cv2.INTER_AREA))
 
-    def paint(self, shape: Shape, paint: Paint, *, glowing: bool = False, opacity: float = 1) -> None:
+    def paint(self, shape: Shape, paint: Array | Pattern, *, glowing: bool = False, opacity: float = 1) -> None:
         rows, columns, cover = self.visible(shape)
         if cover.size:
             colours = paint(self.x[:, columns], self.y[rows]) if callable(paint) else np.asarray(paint, np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..colour import Array
-from .canvas import Canvas, Paint, blend, colour
+from .canvas import Canvas, Pattern, blend, colour
 
 BRIGHTNESS = 9.0  # of a white thing outside, against the light that saturates a shot of the room
 SUN = (850, 372)  # stage x and y
@@ -15,7 +15,7 @@ def draw_landscape(canvas: Canvas, left: float, top: float, width: float, height
     right, bottom = left + width, top + height
     across = np.linspace(left, right, 500)
 
-    def paint_below(line: Array, floor: float, paint: Paint) -> None:
+    def paint_below(line: Array, floor: float, paint: Pattern) -> None:
         outline = [*np.column_stack([across, np.minimum(line, floor)]), (right, floor), (left, floor)]
         canvas.paint(canvas.polygon(outline), paint, glowing=True)
 
@@ -36,7 +36,7 @@ def draw_landscape(canvas: Canvas, left: float, top: float, width: float, height
         disc = np.clip((15 - from_sun) * canvas.zoom + 0.5, 0, 1)
         return np.asarray(BRIGHTNESS * (air + glare(x, y) + 7 * disc * colour("fff0c8")))
 
-    def rock(base: float, tint: str, haze: float) -> Paint:
+    def rock(base: float, tint: str, haze: float) -> Pattern:
         def face(x: Array, y: Array) -> Array:
             gullies = canvas.noise((x + 14 * canvas.noise(x / 60, y / 30, 2)) / 26 + base, y / 48, 5, 0.75)
             misty = blend(colour(tint) * np.exp(0.13 * gullies), colour("f0b596"), haze * (y - base + 50) / 110)

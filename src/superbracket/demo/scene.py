@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..colour import Array
-from .canvas import Canvas, Paint, blend, colour
+from .canvas import Canvas, Pattern, blend, colour, rgb
 from .landscape import draw_landscape
 
 DESK = 770  # stage y of the desk's far edge
@@ -30,19 +30,20 @@ def draw_scene(height: int, width: int, seed: int = 0) -> Array:
     canvas = Canvas(height, width, seed)
     for draw in (draw_wall, draw_window, draw_prints, draw_bookcase, draw_desk, draw_plant, draw_lamp, draw_still_life):
         draw(canvas)
-    return np.maximum(canvas.reflectance * illumination(canvas.x, canvas.y) + canvas.glow, 1e-5, dtype=np.float32)
+    light = canvas.reflectance * illumination(canvas.x, canvas.y) + canvas.glow
+    return np.asarray(np.maximum(light, 1e-5), np.float32)
 
 
 def illumination(x: Array, y: Array) -> Array:
     def pool(at_x: float, at_y: float, reach_x: float, reach_y: float) -> Array:
         return np.asarray((1 + ((x - at_x) / reach_x) ** 2 + ((y - at_y) / reach_y) ** 2) ** -1.5)
 
-    daylight = np.float32([0.5, 0.47, 0.46]) * pool(790, 640, 430, 480)
-    lamplight = np.float32([0.95, 0.6, 0.27]) * pool(1345, 740, 190, 170)
-    return np.asarray(np.float32([0.028, 0.028, 0.032]) + daylight + lamplight)
+    daylight = rgb(0.5, 0.47, 0.46) * pool(790, 640, 430, 480)
+    lamplight = rgb(0.95, 0.6, 0.27) * pool(1345, 740, 190, 170)
+    return np.asarray(rgb(0.028, 0.028, 0.032) + daylight + lamplight)
 
 
-def wood(canvas: Canvas, tint: str, *, upright: bool = False) -> Paint:
+def wood(canvas: Canvas, tint: str, *, upright: bool = False) -> Pattern:
     def grain(x: Array, y: Array) -> Array:
         along, across = (y, x) if upright else (x, y)
         rings = np.sin(across / 2.2 + 5 * canvas.noise(along / 420, across / 45, 2))
@@ -51,7 +52,7 @@ def wood(canvas: Canvas, tint: str, *, upright: bool = False) -> Paint:
     return grain
 
 
-def rounded(tint: Array, middle: float, half_width: float, gloss: float = 0.0) -> Paint:
+def rounded(tint: Array, middle: float, half_width: float, gloss: float = 0.0) -> Pattern:
     """An upright cylinder, lit from the side on which the window lies."""
 
     def shading(x: Array, y: Array) -> Array:
@@ -141,7 +142,6 @@ def draw_book(canvas: Canvas, x: float, floor: float, thickness: float, height: 
 
 def draw_desk(canvas: Canvas) -> None:
     grain = wood(canvas, "a06e45")
-    assert callable(grain)
 
     def in_perspective(x: Array, y: Array) -> Array:
         distance = 420 / (y - 350)
@@ -202,7 +202,7 @@ def draw_lamp(canvas: Canvas) -> None:
         across = np.clip((x - 1345) / (54 + (y - 575) * 0.33), -1, 1)
         bulb = np.exp(-((across / 0.62) ** 2) - ((y - 655) / 58) ** 2)
         folds = 1 + 0.2 * np.sin(46 * np.arcsin(across))
-        return np.asarray((np.float32([0.7, 0.3, 0.07]) + np.float32([3.6, 2.3, 0.9]) * bulb) * folds)
+        return np.asarray((rgb(0.7, 0.3, 0.07) + rgb(3.6, 2.3, 0.9) * bulb) * folds)
 
     hem = [(1345 + 94 * np.cos(turn), 695 + 8 * np.sin(turn)) for turn in np.pi * along]
     canvas.paint(canvas.polygon([(1291, 575), (1399, 575), *hem]), pleats, glowing=True)
@@ -228,7 +228,7 @@ def draw_still_life(canvas: Canvas) -> None:
         canvas.paint(canvas.oval(x - 5, y - 0.66 * radius, 3, 2), colour("3f4a1c"))
 
 
-def peel(canvas: Canvas, at_x: float, at_y: float, radius: float) -> Paint:
+def peel(canvas: Canvas, at_x: float, at_y: float, radius: float) -> Pattern:
     def shading(x: Array, y: Array) -> Array:
         right, down = (x - at_x) / radius, (y - at_y) / radius
         forward = np.sqrt(np.clip(1 - right**2 - down**2, 0, 1))
