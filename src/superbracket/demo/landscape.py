@@ -15,7 +15,7 @@ def draw_landscape(canvas: Canvas, left: float, top: float, width: float, height
     right, bottom = left + width, top + height
     across = np.linspace(left, right, 500)
 
-    def paint_below(line: Array, floor: float, paint: Pattern) -> None:
+    def paint_below(line: Array, floor: float, paint: Array | Pattern) -> None:
         outline = [*np.column_stack([across, np.minimum(line, floor)]), (right, floor), (left, floor)]
         canvas.paint(canvas.polygon(outline), paint, glowing=True)
 

@@ -62,9 +62,11 @@ class Workspace:
         """Sort the photos that have arrived into sets. Returns a sentence for each that could not be read."""
         with self._grouping:
             by_path = {photo.path: photo for photo in list(self.arrived)}
-            survey = find_sets(by_path)
-            del self.arrived[: len(by_path)]
-            self._folders = {}
+            try:
+                survey = find_sets(by_path)
+            finally:  # photos that make grouping fail must not spoil the next drop too
+                del self.arrived[: len(by_path)]
+                self._folders = {}
             for found in survey.sets:
                 settings = Settings(command="correct" if found.kind == "pair" else "merge")
                 self._add(PageSet([by_path.pop(path) for path in found.paths], found.kind, settings))
@@ -80,7 +82,7 @@ class Workspace:
 
     def _add_loose(self, photos: list[Photo], *, used: bool) -> None:
         """Photos that were dropped on their own are meant to be used, and the odd ones on a card are not."""
-        untouched = [other for other in self.sets.values() if other.kind == LOOSE and other.job is None]
+        untouched = [other for other in list(self.sets.values()) if other.kind == LOOSE and other.job is None]
         loose = untouched[0] if untouched else self._add(PageSet([], LOOSE, Settings()))
         loose.photos = loose.photos + photos
         if not used:
