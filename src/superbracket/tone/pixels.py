@@ -11,34 +11,77 @@ ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 @inline
 def stops(light: np.float32) -> np.float32:
-    """log2, to within 0.005, and with a continuous slope."""
+    """log2, to within 0.01, and with a continuous slope."""
     bits = np.float32(light).view(np.int32)
     mantissa = np.float32(bits & 0x7FFFFF) * np.float32(2.0**-23)
     return np.float32(np.float32((bits >> 23) - 127) + mantissa * (np.float32(4 / 3) - mantissa * np.float32(1 / 3)))
 
 
 @kernel
-def encode(light: Array, scale: np.float32, black: Array, tables: Array, top_code: np.float32, codes: Array) -> None:
-    for channel in range(3):
-        table, floor = tables[channel], black[channel]
-        for y in range(light.shape[0]):
-            for x in range(light.shape[1]):
-                codes[y, x, channel] = look_up(table, light[y, x, channel] * scale - floor) * top_code + HALF
+def look_up_gains(
+    light: Array, rows: Array, columns: Array, grid: Array, weights: Array, darkest: float, spacing: float, gains: Array
+) -> None:
+    """Interpolate a grid of gains at each pixel's place, given in nodes, and brightness.
+
+    Brightness is `weights` times red, green, blue and the greatest of them.
+    """
+    levels = grid.shape[2]
+    nodes, across = grid.reshape(len(grid), -1), np.empty(grid.shape[1] * levels, np.float32)
+    depths = np.empty(len(columns), np.float32)
+    of_red, of_green, of_blue, of_peak = weights[0], weights[1], weights[2], weights[3]
+    first, per_stop, last = np.float32(darkest), np.float32(1 / spacing), np.float32(levels - 1.001)
+    step, one = np.uint32(levels), np.uint32(1)
+    for y in range(len(rows)):
+        i = int(rows[y])
+        above, below, down = nodes[i], nodes[i + 1], rows[y] - np.float32(i)
+        for n in range(len(across)):
+            across[n] = above[n] + down * (below[n] - above[n])
+        row, gain = light[y], gains[y]
+        for x in range(len(columns)):
+            red, green, blue = row[3 * x], row[3 * x + 1], row[3 * x + 2]
+            brightness = of_red * red + of_green * green + of_blue * blue + of_peak * max(red, green, blue)
+            depths[x] = min(max((stops(max(brightness, DARKEST)) - first) * per_stop, ZERO), last)
+        for x in range(len(columns)):
+            j, k = np.int32(columns[x]), np.int32(depths[x])
+            right, deeper = columns[x] - np.float32(j), depths[x] - np.float32(k)
+            near = np.uint32(np.uint32(j) * step + np.uint32(k))
+            far = np.uint32(near + step)
+            left_gain = across[near] + deeper * (across[near + one] - across[near])
+            right_gain = across[far] + deeper * (across[far + one] - across[far])
+            gain[x] = left_gain + right * (right_gain - left_gain)
 
 
 @kernel
-def grade(light, rows, columns, gains, weights, settings, curve, shown, black, tables, top_code, codes):
-    scale, darkest, spacing, saturation = settings
-    for y in range(light.shape[0]):
-        i = int(rows[y])
-        fy = rows[y] - np.float32(i)
-        for x in range(light.shape[1]):
-            r, g, b = light[y, x, 0] * scale, light[y, x, 1] * scale, light[y, x, 2] * scale
-            grey = max(weights[0] * r + weights[1] * g + weights[2] * b, DARKEST)
-            z = min(max((stops(grey) - darkest) / spacing, ZERO), np.float32(gains.shape[2] - 1.001))
-            k = int(z)
-            gain = gains[i, 0, k] + (z - np.float32(k)) * (gains[i, 0, k + 1] - gains[i, 0, k])
-            shown[0, x, 0] = look_up(curve, r * gain)
-            shown[0, x, 1] = look_up(curve, g * gain)
-            shown[0, x, 2] = look_up(curve, b * gain)
-        encode(shown, ONE, black, tables, top_code, codes[y : y + 1])
+def show(
+    light: Array, gains: Array, luminance: Array, saturation: float, bleach: Array, curve: Array, shown: Array
+) -> None:
+    """Lift (n * 3) light by its gains, and take it through the curve without turning its hue.
+
+    The curve moves the greatest and the least channel, and the third keeps its place between them.
+    """
+    of_red, of_green, of_blue, vivid = luminance[0], luminance[1], luminance[2], np.float32(saturation)
+    for x in range(len(gains)):
+        red, green, blue = light[3 * x] * gains[x], light[3 * x + 1] * gains[x], light[3 * x + 2] * gains[x]
+        grey = max(of_red * red + of_green * green + of_blue * blue, DARKEST)
+        high, low = max(red, green, blue), min(red, green, blue)
+        # Pale colours gain the most, and none leaves the gamut: negative light is mixed with grey until it is 0.
+        purity = max(grey - low, DARKEST) / grey
+        spread = min(ONE + (vivid - ONE) * max(ONE - purity, ZERO), ONE / purity)
+        top, bottom = grey + spread * (high - grey), grey + spread * (low - grey)
+        top_shown, bottom_shown = look_up(curve, top), look_up(curve, bottom)
+        bottom_shown += look_up(bleach, top) * (top_shown - bottom_shown)
+        slope = (top_shown - bottom_shown) / max(high - low, DARKEST)
+        shown[3 * x] = bottom_shown + slope * (red - low)
+        shown[3 * x + 1] = bottom_shown + slope * (green - low)
+        shown[3 * x + 2] = bottom_shown + slope * (blue - low)
+
+
+@kernel
+def encode(light: Array, black: Array, tables: Array, top_code: float, codes: Array) -> None:
+    """(n * 3) light as rounded codes, each channel by its own table."""
+    red, green, blue, top = tables[0], tables[1], tables[2], np.float32(top_code)
+    red_black, green_black, blue_black = black[0], black[1], black[2]
+    for x in range(len(light) // 3):
+        codes[3 * x] = np.int32(look_up(red, light[3 * x] - red_black) * top + HALF)
+        codes[3 * x + 1] = np.int32(look_up(green, light[3 * x + 1] - green_black) * top + HALF)
+        codes[3 * x + 2] = np.int32(look_up(blue, light[3 * x + 2] - blue_black) * top + HALF)

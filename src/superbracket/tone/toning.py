@@ -6,19 +6,39 @@ import numpy as np
 
 from ..colour import Array
 from ..scene import Scene
-from .pixels import encode, grade
+from .pixels import encode, look_up_gains, show
+
+CACHED_PIXELS = 1 << 15  # toned at a time, so that the steps in between stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Gains:
+    """Factors on the light, by place and brightness: a bilateral grid (Chen, Paris & Durand 2007)."""
+
+    grid: Array  # (rows, columns, levels) float32; the corner nodes lie on the picture's corners
+    darkest: float  # log2 of the first level's brightness
+    spacing: float  # stops between levels
+    weights: Array  # (4,) float32, of red, green, blue and their greatest in brightness
 
 
 @dataclass(frozen=True, eq=False)
 class Grade:
-    """What turns the scene's light into a screen's."""
+    """What turns a scene's light into a screen's. Its curves are tables over `curves.KNOTS`."""
 
-    gains: Array  # (rows, columns, levels) float32 factors by place and brightness; corner nodes lie on the corners
-    darkest: float  # log2 of the luminance at the first level
-    spacing: float  # stops between levels
+    gains: Gains
     luminance: Array  # (3,) float32 weights
     saturation: float
-    curve: Array  # a table from lifted light to the screen's, 0..1
+    bleach: Array  # from lifted light to how far its colour has gone to white
+    curve: Array  # from lifted light to the screen's, 0..1
+
+    def applied(self, light: Array, rows: Array, columns: Array) -> Array:
+        """(h, w * 3) light, whose pixels lie at these shares of the picture's height and width."""
+        plan = self.gains
+        gains, shown = np.empty((len(rows), len(columns)), np.float32), np.empty_like(light)
+        rows, columns = rows * (plan.grid.shape[0] - 1), columns * (plan.grid.shape[1] - 1)
+        look_up_gains(light, rows, columns, plan.grid, plan.weights, plan.darkest, plan.spacing, gains)
+        show(light.ravel(), gains.ravel(), self.luminance, self.saturation, self.bleach, self.curve, shown.ravel())
+        return shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,32 +61,18 @@ class Toning:
         `light` is the window at `corner` (top, left) of the whole view, when that is drawn at `size` (height, width).
         By default it is the whole view. This releases the GIL, and a pixel's code does not depend on the window.
         """
-        light = np.require(light, np.float32, ["C", "W"])
-        height, width = size or light.shape[:2]
-        codes = np.empty(light.shape, np.uint16)
-        scale, top_code = np.float32(self.scale), np.float32(2**bits - 1)
-        if (plan := self.grade) is None:
-            encode(light, scale, self.black, self.codes, top_code, codes)
-        else:
-            rows = _nodes(corner[0], light.shape[0], height, plan.gains.shape[0])
-            columns = _nodes(corner[1], light.shape[1], width, plan.gains.shape[1])
-            settings = np.array([scale, plan.darkest, plan.spacing, plan.saturation], np.float32)
-            shown = np.empty((1, *light.shape[1:]), np.float32)  # a row at a time stays in the cache
-            grade(
-                light,
-                rows,
-                columns,
-                plan.gains,
-                plan.luminance,
-                settings,
-                plan.curve,
-                shown,
-                self.black,
-                self.codes,
-                top_code,
-                codes,
-            )
-        return codes.astype(np.uint8) if bits == 8 else codes
+        height, width, _ = light.shape
+        rows, columns = map(_places, corner, (height, width), size or (height, width))
+        photo = np.empty(light.shape, np.uint8 if bits == 8 else np.uint16)
+        step = CACHED_PIXELS // max(width, 1) + 1
+        for top in range(0, height, step):
+            part = slice(top, top + step)
+            scaled = np.multiply(light[part], self.scale, dtype=np.float32, order="C").reshape(len(rows[part]), -1)
+            shown = scaled if self.grade is None else self.grade.applied(scaled, rows[part], columns)
+            codes = np.empty(photo[part].shape, np.uint16)
+            encode(shown.ravel(), self.black, self.codes, 2.0**bits - 1, codes.ravel())
+            photo[part] = codes
+        return photo
 
     def moved_to(self, scene: Scene) -> "Toning":
         """The same toning for another scene, so that equal light in the world gets equal codes.
@@ -79,7 +85,6 @@ class Toning:
         return replace(self, scale=scale, white=scene.white, exposure=exposure)
 
 
-def _nodes(first: int, count: int, pixels: int, nodes: int) -> Array:
-    """Where pixel centres lie among evenly spaced nodes."""
-    places = (np.arange(first, first + count) + 0.5) / pixels * (nodes - 1)
-    return np.asarray(np.clip(places, 0, nodes - 1.001), np.float32)
+def _places(first: int, count: int, pixels: int) -> Array:
+    """Pixel centres as shares of the picture's side, short of the last node."""
+    return np.asarray(np.clip((np.arange(first, first + count) + 0.5) / pixels, 0, 0.99999), np.float32)
