@@ -3,12 +3,14 @@ BIN := .venv/bin
 
 .PHONY: install demo test lint
 
+# An editable install has no bytecode, and Python may be told to keep none: compiling it spares every start.
 install: .venv/installed
+	$(BIN)/python -m compileall -q src
 
 demo: install
 	$(BIN)/superbracket demo
 
-test: lint
+test: install lint
 	$(BIN)/pytest
 
 lint: .venv/installed-dev
