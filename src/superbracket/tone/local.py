@@ -9,8 +9,9 @@ from ..colour import Array
 
 Curve = Callable[[Array], Array]
 
-DETAIL = 1.0  # stops; smaller differences are texture, and larger ones are edges
-SMALLEST_LEVEL = 6  # pixels; larger areas are left to the curve alone
+DETAIL = 0.8  # stops; smaller differences are texture, and larger ones are edges
+HIGHLIGHT_CLARITY = 1.35  # makes up for the contrast that the shoulder of the final curve takes
+SMALLEST_LEVEL = 2  # pixels; a pyramid that stops sooner leaves a wide glow around large dark shapes
 CELL = 6  # pixels between the grid's nodes
 LEVEL_SPACING = 0.5  # stops between them
 LEAST_SLOPE = 0.15  # brighter light always comes out brighter, so that no edge is reversed
@@ -27,7 +28,8 @@ def local_laplacian(picture: Array, curve: Curve, clarity: float) -> Array:
     curved = curve(picture)
     for centre in np.arange(picture.min(), picture.max() + DETAIL, DETAIL, dtype=np.float32):
         near = np.clip(picture, centre - DETAIL, centre + DETAIL)
-        remapped = _gaussian(curved - curve(near) + np.float32(clarity) * near)
+        contrast = np.float32(clarity * np.interp(centre, (0, 3), (1, HIGHLIGHT_CLARITY)))
+        remapped = _gaussian(curved - curve(near) + contrast * near)
         for band, guide, fine, coarse in zip(bands, pyramid, remapped, remapped[1:], strict=False):
             band += np.maximum(1 - np.abs(guide - centre) / DETAIL, 0) * (fine - _enlarged(coarse, fine))
     result = _gaussian(curved)[-1]

@@ -19,12 +19,13 @@ GREY = 0.18
 MIDTONES, HIGHLIGHTS = 0.22, 1.0  # the light that metering aims at, ahead of the curve
 
 # How far from the midtones these percentiles may lie, in stops. A wide sky is held lower than a glint.
-SHADOW_REACH = {20: 1.5, 3: 2.7}
-HIGHLIGHT_REACH = {85: 1.25, 95: 1.65, 99: 2.0}
-LEAST_SHADOW_SLOPE, LEAST_HIGHLIGHT_SLOPE = 0.42, 0.16  # in stops per stop; flatter looks painted
-DARKEST_BLACK = 0.015  # more light than this is never taken for black, so that fog stays fog
+SHADOW_REACH = {20: 1.3, 3: 2.4}
+HIGHLIGHT_REACH = {85: 0.8, 95: 1.1, 99: 1.4}
+LEAST_SHADOW_SLOPE, LEAST_HIGHLIGHT_SLOPE = 0.42, 0.12  # in stops per stop; flatter looks painted
+BURN_FROM, BURN = 1.6, 0.6  # stops over mid-grey; the share of the excess that is taken away
+DARKEST_BLACK = 0.025  # more light than this is never taken for black, so that fog stays fog
 SHOULDER = 1.8  # higher turns more sharply towards white
-BLEACHING = 2.5  # stops past white over which a lamp loses its colour
+BLEACHING = 2.0  # stops past white over which a lamp loses its colour
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,13 @@ class Style:
     clarity: float  # the factor on local contrast
     contrast: float  # the curve's slope in the midtones, in stops per stop
     saturation: float  # the factor on pale colours
-    black: float  # the share of the darkest light that is taken away
+    black: float  # where the curve's toe begins, in multiples of the darkest light
 
 
 STYLES = {
-    "natural": Style(reach=1.0, clarity=1.05, contrast=1.22, saturation=1.1, black=0.8),
+    "natural": Style(reach=1.0, clarity=1.05, contrast=1.22, saturation=1.1, black=1.2),
     "flat": Style(reach=1.0, clarity=0.9, contrast=1.0, saturation=1.0, black=0.0),
-    "vivid": Style(reach=0.9, clarity=1.25, contrast=1.35, saturation=1.45, black=1.0),
+    "vivid": Style(reach=0.9, clarity=1.25, contrast=1.35, saturation=1.45, black=1.5),
 }
 
 
@@ -53,11 +54,11 @@ def natural_grade(scene: Scene, style: Style, ev: float, *, shared: bool) -> tup
     levels = np.arange(picture.min() - 3, picture.max() + 4, LEVEL_SPACING, dtype=np.float32)
     if shared:
         # With no local contrast to make up for it, a curve has to be gentler.
-        curve = _compression(picture, 1.4 * style.reach, dark)
+        curve = _compression(picture, 1.9 * style.reach, dark)
         toned, grid = curve(picture), np.tile(curve(levels) - levels, (2, 2, 1))
     else:
         curve = _compression(picture, style.reach, dark)
-        toned = local_laplacian(picture, curve, style.clarity)
+        toned = _burned(local_laplacian(picture, curve, style.clarity))
         grid = fitted_grid(picture, toned - picture, curve, style.clarity, levels)
     exposure = _exposure(toned, dark)
     darkest, brightest = 2 ** (np.percentile(toned, [0.2, 99.9]) + exposure)
@@ -93,6 +94,12 @@ def _compression(picture: Array, reach: float, dark: float) -> Curve:
     below = slope(-shadows, reach * np.array([*SHADOW_REACH.values()]) + dark, LEAST_SHADOW_SLOPE)
     above = slope(highlights, reach * np.array([*HIGHLIGHT_REACH.values()]), LEAST_HIGHLIGHT_SLOPE)
     return lambda stops: (above + below) / 2 * stops + (above - below) / 2 * (np.sqrt(stops * stops + 0.25) - 0.5)
+
+
+def _burned(toned: Array) -> Array:
+    """Darken areas, such as small windows, that are still so bright that the shoulder would flatten them."""
+    excess = cv2.bilateralFilter(toned, 13, sigmaColor=1.0, sigmaSpace=4) - BURN_FROM
+    return np.asarray(toned - BURN * (excess + np.sqrt(excess * excess + 0.1)) / 2)
 
 
 def _exposure(toned: Array, dark: float) -> float:

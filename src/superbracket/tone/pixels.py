@@ -11,10 +11,11 @@ ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 @inline
 def stops(light: np.float32) -> np.float32:
-    """log2, to within 0.01, and with a continuous slope."""
+    """log2, to within 0.001."""
     bits = np.float32(light).view(np.int32)
     mantissa = np.float32(bits & 0x7FFFFF) * np.float32(2.0**-23)
-    return np.float32(np.float32((bits >> 23) - 127) + mantissa * (np.float32(4 / 3) - mantissa * np.float32(1 / 3)))
+    fraction = mantissa * (np.float32(1.42086) + mantissa * (np.float32(-0.57725) + mantissa * np.float32(0.15639)))
+    return np.float32(np.float32((bits >> 23) - 127) + fraction)
 
 
 @kernel

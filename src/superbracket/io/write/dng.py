@@ -21,6 +21,7 @@ from ...tiles import cores, threaded
 from ...version import NAME
 from ..read.profiles import adaptation, conversion, gamut_area, xyz
 from .directory import ASCII, BYTE, DIRECTORY, LONG, RATIONAL, SHORT, SIGNED_RATIONAL, Directory, finish_tiff
+from .metadata import with_shot
 from .sink import Job, Sink
 from .small import encode_jpeg
 from .tiff import Blocks, layout, packed_floats
@@ -63,7 +64,7 @@ class DngSink(Sink[tuple[Array, float]]):
             Base.TileByteCounts: (LONG, tiles.lengths),
             Base.WhiteLevel: (LONG, (1, 1, 1)),
         }
-        main = self.job.tags | self._written_preview() | self._colour(stops) | {Base.SubIFDs: (DIRECTORY, raw)}
+        main = self._tags(stops) | self._written_preview() | self._colour(stops) | {Base.SubIFDs: (DIRECTORY, raw)}
         finish_tiff(self.file, main)
 
     def close(self) -> None:
@@ -76,6 +77,16 @@ class DngSink(Sink[tuple[Array, float]]):
         while rows := self.waiting.read(TILE * width * 12):
             light = np.frombuffer(rows, np.float32).reshape(-1, width, 3)
             yield from (light[:, left : left + TILE] for left in range(0, width, TILE))
+
+    def _tags(self, stops: float) -> Directory:
+        """The exposure bias says how far the stored light is under the reference's.
+
+        darktable ignores BaselineExposure, but makes up for a bias, so the file does not open black there.
+        """
+        if self.job.options.strip_metadata:
+            return self.job.tags
+        bias: Directory = {Base.ExposureBiasValue: (SIGNED_RATIONAL, -stops)}
+        return with_shot(self.job.tags, bias, self.job.scene.primaries)
 
     def _written_preview(self) -> Directory:
         offset, (height, width, _) = self.file.tell(), self.preview.shape

@@ -81,13 +81,20 @@ class ExrSink(Sink[list[bytes]]):
         return b"v/1\x01\x02\0\0\0" + b"".join(listed) + b"\0"
 
     def encode(self, band: Strip) -> list[bytes]:
-        light = band.light if self.channels["R"] == "<f4" else _halves(band.light)
+        light = band.light if self.channels["R"] == "<f4" else self._halves(band.light)
         planes = [light[..., channel] for channel in (2, 1, 0)]
         if self.job.scene.uncertain and band.variance is not None and band.clipped is not None:
             planes += [band.clipped, *(band.variance[..., channel] for channel in (2, 1, 0))]
         kinds = self.channels.values()
         rows = np.hstack([plane.astype(kind, "C").view(np.uint8) for plane, kind in zip(planes, kinds, strict=True)])
         return [_chunk(band.top + top, rows[top : top + CHUNK_ROWS]) for top in range(0, len(rows), CHUNK_ROWS)]
+
+    def _halves(self, light: Array) -> Array:
+        if max(light.max(), -light.min()) > LARGEST_HALF:
+            self.job.notes.append(f"A few pixels of the EXR were cut to {LARGEST_HALF:,}. A --linear TIFF keeps them.")
+            light = np.clip(light, -LARGEST_HALF, LARGEST_HALF)
+        # OpenCV converts several times as fast as NumPy.
+        return np.reshape(cv2.multiply(light.reshape(len(light), -1), 1.0, dtype=cv2.CV_16F), light.shape)
 
     def write(self, encoded: list[bytes]) -> None:
         for chunk in encoded:
@@ -112,13 +119,6 @@ def _described(tags: Directory) -> dict[str, tuple[str, bytes]]:
 
 def _number(value: float) -> tuple[str, bytes]:
     return "float", struct.pack("<f", float(value))
-
-
-def _halves(light: Array) -> Array:
-    """OpenCV converts several times as fast as NumPy. The limit keeps an overshoot from becoming infinite."""
-    return np.asarray(
-        cv2.multiply(np.clip(light, -LARGEST_HALF, LARGEST_HALF).reshape(len(light), -1), 1.0, dtype=cv2.CV_16F)
-    ).reshape(light.shape)
 
 
 def fits_half(scene: Scene) -> bool:

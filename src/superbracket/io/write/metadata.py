@@ -75,7 +75,7 @@ def kept_tags(tags: Tags, primaries: Primaries, options: OutputOptions) -> Direc
     source = main | nested(exif, IFD.Exif)
     shot = _copied(source, SHOT) | (_copied(source, SERIAL_NUMBERS) if options.keep_location else {})
     if shot:
-        kept[IFD.Exif] = DIRECTORY, shot | _required(primaries)
+        kept = with_shot(kept, shot, primaries)
     if options.keep_location and (location := _copied(nested(exif, IFD.GPSInfo), LOCATION)):
         kept[IFD.GPSInfo] = DIRECTORY, location | {GPS.GPSVersionID: (BYTE, (2, 3, 0, 0))}
     return kept
@@ -85,16 +85,22 @@ def exif_block(kept: Directory, size: tuple[int, int], primaries: Primaries) -> 
     """EXIF for a JPEG, PNG or AVIF: the kept tags, and those that the standard demands with them."""
     if list(kept) == [Base.Software]:
         return tiff_block(kept)
-    shot = (
-        within(kept, IFD.Exif)
-        | _required(primaries)
-        | {
-            Base.ComponentsConfiguration: (UNDEFINED, bytes([1, 2, 3, 0])),
-            Base.ExifImageHeight: (LONG, size[0]),
-            Base.ExifImageWidth: (LONG, size[1]),
-        }
-    )
-    return tiff_block(kept | RESOLUTION | {Base.YCbCrPositioning: (SHORT, 1), IFD.Exif: (DIRECTORY, shot)})
+    picture: Directory = {
+        Base.ComponentsConfiguration: (UNDEFINED, bytes([1, 2, 3, 0])),
+        Base.ExifImageHeight: (LONG, size[0]),
+        Base.ExifImageWidth: (LONG, size[1]),
+    }
+    return tiff_block(with_shot(kept, picture, primaries) | RESOLUTION | {Base.YCbCrPositioning: (SHORT, 1)})
+
+
+def with_shot(kept: Directory, shot: Directory, primaries: Primaries) -> Directory:
+    """`kept` with more tags in the shot's directory, and with those that such a directory must have."""
+    required: Directory = {
+        Base.ExifVersion: (UNDEFINED, b"0232"),
+        Base.FlashPixVersion: (UNDEFINED, b"0100"),
+        Base.ColorSpace: (SHORT, 1 if primaries == SRGB else UNCALIBRATED),
+    }
+    return kept | {IFD.Exif: (DIRECTORY, within(kept, IFD.Exif) | shot | required)}
 
 
 def within(kept: Directory, name: IFD) -> Directory:
@@ -104,14 +110,6 @@ def within(kept: Directory, name: IFD) -> Directory:
 def plain_values(kept: Directory) -> dict[int, Any]:
     """The main and the shot's values together, for formats that have no EXIF."""
     return {tag: value for tag, (_, value) in (kept | within(kept, IFD.Exif)).items()}
-
-
-def _required(primaries: Primaries) -> Directory:
-    return {
-        Base.ExifVersion: (UNDEFINED, b"0232"),
-        Base.FlashPixVersion: (UNDEFINED, b"0100"),
-        Base.ColorSpace: (SHORT, 1 if primaries == SRGB else UNCALIBRATED),
-    }
 
 
 def _copied(source: dict[int, Any], listed: Listed) -> Directory:

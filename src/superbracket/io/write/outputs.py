@@ -87,6 +87,10 @@ def _check_size(path: Path, kind: Format, height: int, width: int) -> None:
 def write_scene(scene: Scene, paths: Sequence[Path], options: OutputOptions, plan: Callable[[], Toning]) -> list[str]:
     """Write checked paths, and return notes for the user. No file is replaced until all are complete."""
     job = Job(scene, options, plan)
+    kinds = {FORMATS[path.suffix.lower()] for path in paths}
+    for asked, flag, kind in ((options.gain_map, "--gain-map", JPEG), (options.linear, "--linear", TIFF)):
+        if asked and kind not in kinds:
+            job.notes.append(f"{flag} changes only {kind.name} files, and none was written.")
     sinks: dict[Path, Sink[Any]] = {}
 
     def encode(pieces: list[Strip]) -> list[Any]:

@@ -45,7 +45,7 @@ def _tag(kind: bytes, body: bytes) -> bytes:
 
 
 def _fixed(numbers: ArrayLike) -> bytes:
-    return np.round(np.ravel(numbers) * 65536).astype(">i4").tobytes()
+    return np.asarray(np.round(np.ravel(numbers) * 65536), ">i4").tobytes()
 
 
 def _text(text: str) -> bytes:
