@@ -70,6 +70,11 @@ class Frame:
         return self.pixels.shape[0], self.pixels.shape[1]
 
     @property
+    def mosaic(self) -> bool:
+        """Whether each pixel holds one colour of several."""
+        return self.sensor is not None and self.sensor.pattern is not None
+
+    @property
     def top_code(self) -> float:
         """The pixel value that stands for 1."""
         return 1.0 if self.pixels.dtype.kind == "f" else float(np.iinfo(self.pixels.dtype).max)

@@ -1,0 +1,119 @@
+"""Motion to a small fraction of a pixel, from coarse to fine.
+
+Each frame is matched to the mean of the frames aligned before it. That mean holds the tones that the reference
+has lost, and less aliasing and noise than any one frame.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..colour import Array
+from ..model.motion import Motion
+from ..model.shot import Shot
+from ..tiles import threaded
+from .flow import fit_motion
+from .patches import PATCH, Level, Sampler, shifts
+from .preview import Preview
+
+COARSEST_SIDE = 80  # pixels, at least
+STEPS = 4  # of Lucas–Kanade at a level, at most
+SETTLED = 0.1  # pixels of the level: a step this small leaves far less
+WAVE_RATIO = 5.0  # frames within this exposure ratio of aligned ones share enough tones with them
+LARGEST_FRINGE = 3e-3  # magnification; past it the fit has failed, as no lens is so poor
+
+
+class Template:
+    """The weighted mean of aligned frames' patches at one level."""
+
+    def __init__(self, level: Level) -> None:
+        self.level = level
+        self.total, self.weight = np.zeros((2, level.centres.size // 2, PATCH**2), np.float32)
+
+    def add(self, tone: Array, weight: Array) -> None:
+        self.total += tone * weight
+        self.weight += weight
+
+    def compare(self, tone: Array, weight: Array) -> tuple[Array, Array, Array]:
+        known = self.weight + np.float32(1e-9)
+        mean = (self.total + np.float32(1e-9) * tone) / known
+        return shifts(tone, mean, weight * np.minimum(known, 1))
+
+
+def align(shots: Sequence[Shot], previews: Sequence[Preview], advance: Callable[[float], None]) -> list[Shot]:
+    """Refine each shot's motion. They come in order outwards from the reference, which is first."""
+    shots, size = list(shots), shots[0].frame.size
+    templates = [Template(Level(step, size)) for step in _steps(size, previews[0].factor)]
+
+    def follow(index: int) -> tuple[Motion, list[tuple[Array, Array]]]:
+        samplers = [Sampler(shots[index], previews[index], template.level) for template in templates]
+        motion, trusts = shots[index].motion, []
+        for sampler, template in zip(samplers, templates, strict=True):
+            motion, alike = _follow(sampler, template, motion) if index else (motion, np.ones(1))
+            trusts.append(alike[:, None].astype(np.float32) ** 2)
+        patches = [sampler.patches(motion) for sampler in samplers]
+        return motion, [(tone, weight * trust) for (tone, weight), trust in zip(patches, trusts, strict=True)]
+
+    for wave in _waves([shot.exposure for shot in shots]):
+        for index, (motion, patches) in zip(wave, list(threaded(follow, wave)), strict=True):
+            shots[index] = replace(shots[index], motion=motion)
+            for template, (tone, weight) in zip(templates, patches, strict=True):
+                template.add(tone, weight)
+        advance((max(wave) + 1) / len(shots))
+    return shots
+
+
+def _steps(size: tuple[int, int], factor: int) -> list[int]:
+    steps = [factor]
+    while max(size) / (2 * steps[0]) >= COARSEST_SIDE and min(size) / (2 * steps[0]) >= PATCH:
+        steps.insert(0, 2 * steps[0])
+    return steps + [step for step in (4, 1) if step * 2 <= factor or step == 1 < factor]
+
+
+def _waves(exposures: Sequence[float]) -> list[list[int]]:
+    """Groups of frames that can be aligned at once, each to all the groups before it."""
+    waves, done, waiting = [[0]], [exposures[0]], list(range(1, len(exposures)))
+    while waiting:
+        wave = [n for n in waiting if min(done) / WAVE_RATIO < exposures[n] < max(done) * WAVE_RATIO]
+        waves.append(wave[: max(4, len(done))][:32] or waiting[:1])
+        done += [exposures[n] for n in waves[-1]]
+        waiting = [n for n in waiting if n not in waves[-1]]
+    return waves
+
+
+def _follow(sampler: Sampler, template: Template, motion: Motion) -> tuple[Motion, Array]:
+    """The motion that one level supports, and how alike each patch then is to the template."""
+    level = template.level
+    for _ in range(STEPS):
+        shift, precision, alike = template.compare(*sampler.patches(motion))
+        now = motion.locate(level.centres)
+        turn = motion.jacobian(level.size[1] / 2, level.size[0] / 2)
+        # Where a patch shows nothing, it stays where the coarser level put it.
+        stay = 0.3 * np.eye(2)
+        shift = np.linalg.solve(precision + stay, precision @ shift[..., None])[..., 0]
+        seen = now + (shift @ turn.T * level.step).reshape(now.shape)
+        precision = ((precision + stay) / level.step**2).reshape(*now.shape, 2)
+        motion = fit_motion(level, seen, precision, motion.homography)
+        if np.sqrt(np.mean((motion.locate(level.centres) - now) ** 2)) < SETTLED * level.step:
+            break
+    return motion, alike
+
+
+def measure_fringes(shot: Shot, preview: Preview) -> tuple[float, float, float]:
+    """Lateral chromatic aberration: how much larger than the green picture the red and the blue are."""
+    level = Level(2, shot.frame.size)
+    red, green, blue = (Sampler(shot, preview, level, tuple(mix)).patches(Motion()) for mix in np.eye(3))
+    outward = (level.centres.reshape(-1, 2) - np.array(level.size[::-1]) / 2) / level.step
+
+    def magnification(tone: Array, weight: Array) -> float:
+        gain = green[0].mean(axis=1, keepdims=True) / tone.mean(axis=1, keepdims=True)
+        shift, precision, _ = shifts(tone * gain, green[0], weight * green[1])
+        pull = (precision @ outward[..., None])[..., 0]
+        sureness = (pull * outward).sum(axis=1) + 1e-9
+        each = (pull * shift).sum(axis=1) / sureness
+        found = np.quantile(each, 0.5, weights=sureness, method="inverted_cdf")
+        significant = abs(found) * np.hypot(*level.size) / 2 > 0.1 and found**2 * sureness.sum() > 50
+        return float(found) if significant and abs(found) < LARGEST_FRINGE else 0.0
+
+    return magnification(*red), 0.0, magnification(*blue)

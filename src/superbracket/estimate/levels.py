@@ -1,0 +1,56 @@
+"""What a frame's codes mean before any fitting: its file's own curve, and where it saturates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..colour import Array, decode_srgb
+from ..frame import Frame
+
+PLATEAU = 1e-4  # the share of samples at the very top value that shows saturation, not a chance maximum
+SURVEY = 250_000  # pixels looked at in a frame
+
+
+def is_linear_kind(frame: Frame) -> bool:
+    """Float and 16-bit grey data come from instruments and renderers, which store light itself."""
+    return frame.pixels.dtype.kind == "f" or (frame.pixels.dtype == np.uint16 and frame.pixels.shape[2] == 1)
+
+
+def declared_curve(frame: Frame) -> Array:
+    """Light at evenly spaced codes, by the file's profile or else by its kind."""
+    if frame.curve is not None:
+        return frame.curve
+    return np.array([0.0, 1.0]) if is_linear_kind(frame) else decode_srgb(np.linspace(0, 1, 4081))
+
+
+def table_for(frame: Frame, curve: Array, clip: float) -> Array:
+    """The frame's own light at each code, for a `curve` (n,) or (n, 3). See `Shot.table`."""
+    if sensor := frame.sensor:
+        codes = np.ones(1) if frame.pixels.dtype.kind == "f" else np.arange(frame.top_code + 1) - sensor.black
+        return np.asarray(codes / (sensor.white - sensor.black) * sensor.balance[:, None], np.float32)
+    if frame.pixels.dtype.kind == "f":
+        return np.full((3, 1), 1 / clip, np.float32)
+    codes, knots = np.linspace(0, 1, int(frame.top_code) + 1), np.linspace(0, 1, len(curve))
+    columns = np.broadcast_to(curve.reshape(len(curve), -1), (len(curve), 3)).T
+    table = np.array([np.interp(codes, knots, column) for column in columns])
+    return np.asarray(table / table[:, int(clip)].max(), np.float32)
+
+
+def clip_levels(frames: Sequence[Frame]) -> list[float]:
+    """The code at which each frame saturates. Twelve bits in a 16-bit file do so far below the top code."""
+    found: dict[np.dtype[np.generic], float] = {}
+    for kind in {frame.pixels.dtype for frame in frames if frame.sensor is None}:
+        alike = [frame for frame in frames if frame.pixels.dtype == kind]
+        found[kind] = 255.0 if kind == np.uint8 else _common_clip(alike)
+    return [frame.sensor.white if frame.sensor else found[frame.pixels.dtype] for frame in frames]
+
+
+def _common_clip(frames: Sequence[Frame]) -> float:
+    top, whole = max(float(frame.pixels.max()) for frame in frames), frames[0].top_code
+    for frame in frames:
+        step = max(1, round((frame.size[0] * frame.size[1] / SURVEY) ** 0.5))
+        survey = frame.pixels[::step, ::step]
+        at_top = np.count_nonzero(survey == top)
+        if top > 0 and max(4, PLATEAU * survey.size) <= at_top and (survey < 0.9 * top).any() and len(frames) > 1:
+            return top
+    return whole if top <= whole else 2 * top

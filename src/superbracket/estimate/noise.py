@@ -1,0 +1,165 @@
+"""Shot, read and rounding noise, from how aligned frames differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ..colour import Array
+from ..model.lattice import grid
+from ..model.shot import LUMA, Model, Shot
+from ..solve.block import Block
+from ..solve.sample import FULLNESS
+from ..tiles import Box, threaded
+
+CELL = 8  # pixels a side over which a variance is measured
+PROBE, PROBES = 48, 40  # pixels a side, and how many of them
+SMOOTHED = 0.7  # the share of white noise that cubic interpolation passes, on average
+ROUNDING = 0.04  # codes² in luma that rounding three channels alone leaves
+FLOOR_DEVIATIONS = 8.0  # ε, in deviations of the longest exposure's luma in black
+LIFT = 0.05  # an ε that no noise reaches
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The variance of luma is read + shot × light + rounding × g'(z)²: eq. 4 with a shot term, at the reference's ISO."""
+
+    read: float
+    shot: float
+    rounding: float  # codes²; with JPEG's error
+
+
+def measure_noise(model: Model) -> tuple[Model, Noise]:
+    """The model with each shot's variance and softness, and its floor and aliasing."""
+    shots, cells = model.shots, _cells(model)
+    parents = [
+        min(range(n), key=lambda m: abs(np.log(shots[m].exposure / shots[n].exposure))) for n in range(1, len(shots))
+    ]
+    if parents:
+        pairs = [_compare(shots, cells, child, parent) for child, parent in enumerate(parents, 1)]
+    else:
+        pairs = [_compare_neighbours(shots[0], cells[0])]
+    terms, scatter = (np.concatenate(parts) for parts in zip(*(pair[:2] for pair in pairs), strict=True))
+    read, shot_noise, rounding, aliasing = fit_variances(terms, scatter, np.array([1e-13, 1e-9, ROUNDING, 1e-3]))
+    noise = Noise(read, shot_noise, rounding)
+
+    sharpness = [1.0]
+    for parent, pair in zip(parents, pairs, strict=False):
+        sharpness.append(sharpness[parent] * pair[2])
+    fitted = [
+        replace(
+            shot,
+            variance=_polynomial(shot, shots[0], noise),
+            softness=max(0.9 * max(sharpness[0], np.median(sharpness)) - sharp, 0) ** 2,
+        )
+        for shot, sharp in zip(shots, sharpness, strict=True)
+    ]
+    floor = FLOOR_DEVIATIONS * min(shot.variance[0] ** 0.5 / shot.exposure for shot in fitted)
+    return replace(model, shots=tuple(fitted), floor=max(floor, 1e-9), aliasing=min(aliasing, 0.25)), noise
+
+
+def probes(size: tuple[int, int], side: int, count: int) -> list[Box]:
+    """About `count` squares, spread evenly over a view."""
+    spacing = max(side, (size[0] * size[1] / count) ** 0.5, max(size) / count)
+    rows, columns = (max(int(length / spacing), 1) for length in size)
+    centres = grid(rows, columns, 0.5, 1).reshape(-1, 2) * (size[1] / columns, size[0] / rows)
+    return [Box(int(y - side / 2), int(x - side / 2), side, side) for x, y in centres]
+
+
+def _cells(model: Model) -> Array:
+    """(shots, cells, CELL, CELL) of luma light in the reference's units; NaN where a frame is clipped or absent."""
+    lifted = replace(model, floor=LIFT / model.shortest if model.shots[0].frame.sensor else 1e-4)
+
+    def read(box: Box) -> Array:
+        block, light = Block(lifted, PROBE, PROBE), np.full((len(model.shots), PROBE, PROBE), np.nan, np.float32)
+        for index in block.add_shots(box):
+            seen = block.picture(block.seen)
+            luma = np.tensordot(LUMA, seen[:3].astype(np.float64) ** 2, 1) - lifted.floor
+            light[index] = np.where(seen[FULLNESS] < 0.95, luma, np.nan)
+        return (
+            light.reshape(len(light), -1, CELL, PROBE // CELL, CELL).swapaxes(2, 3).reshape(len(light), -1, CELL, CELL)
+        )
+
+    return np.concatenate(list(threaded(read, probes(model.size, PROBE, PROBES))), axis=1)
+
+
+def _terms(shot: Shot, reference: Shot, light: Array) -> Array:
+    """What multiplies read, shot and rounding noise in the variance of a shot's own `light`."""
+    speeds = shot.frame.tags.iso, reference.frame.tags.iso
+    gain = speeds[0] / speeds[1] if speeds[0] and speeds[1] else 1.0
+    table = shot.table[1, : int(shot.clip) + 1]
+    codes = np.linspace(0, len(table) - 1, 86).astype(int)  # three 8-bit codes apart, which evens out the slope
+    slope = np.interp(light, table[codes], np.gradient(table[codes], codes)) if len(table) > 85 else 0 * light
+    return np.stack([np.full_like(light, gain**2), gain * np.maximum(light, 0), slope**2], axis=-1)
+
+
+def _rises(cells: Array) -> Array:
+    return np.concatenate([np.diff(cells, axis=axis).reshape(len(cells), -1) for axis in (1, 2)], axis=1)
+
+
+def _compare(shots: Sequence[Shot], cells: Array, child: int, parent: int) -> tuple[Array, Array, float]:
+    """For each cell, the terms of its variance and the variance seen; and the child's contrast over the parent's."""
+    usable = np.isfinite(cells[child] + cells[parent]).all(axis=(1, 2))
+    a, b = cells[child, usable].astype(np.float64), cells[parent, usable].astype(np.float64)
+    if not len(a):
+        return np.empty((0, 4)), np.empty(0), 1.0
+    level = (a if shots[child].exposure > shots[parent].exposure else b).mean(axis=(1, 2))
+    terms = sum(
+        _terms(shots[n], shots[0], level * shots[n].exposure) / shots[n].exposure ** 2 * (SMOOTHED if n else 1)
+        for n in (child, parent)
+    )
+    rises = _rises(a), _rises(b)
+    shared = np.maximum(2 * np.mean(rises[0] * rises[1], axis=1), 0)  # noise drops out of the product
+    own = [2 * np.mean(rise**2, axis=1) + 1e-30 for rise in rises]
+    means = [np.abs(side.mean(axis=(1, 2))) + 1e-9 for side in (a, b)]
+    clear = shared > 0.6 * np.sqrt(own[0] * own[1])
+    contrast = np.median((np.sqrt(own[0] / own[1]) * means[1] / means[0])[clear]) if clear.sum() >= 10 else 1.0
+    return np.column_stack([terms, shared]), (a - b).var(axis=(1, 2), ddof=1), float(contrast)
+
+
+def _compare_neighbours(shot: Shot, cells: Array) -> tuple[Array, Array, float]:
+    """The same for a lone frame, from its cross differences two pixels apart, which pass no ramp."""
+    cells = cells[np.isfinite(cells).all(axis=(1, 2))].astype(np.float64)
+    if not len(cells):
+        return np.empty((0, 4)), np.empty(0), 1.0
+    cross = cells[:, 2:, 2:] - cells[:, :-2, 2:] - cells[:, 2:, :-2] + cells[:, :-2, :-2]
+    texture = cells.reshape(-1, 2, CELL // 2, 2, CELL // 2).mean(axis=(2, 4)).var(axis=(1, 2))
+    terms = np.column_stack([_terms(shot, shot, cells.mean(axis=(1, 2))), texture])
+    return terms, np.mean(cross**2, axis=(1, 2)) / 4, 1.0
+
+
+def fit_variances(terms: Array, seen: Array, least: Array) -> Array:
+    """Coefficients, each at least `least`, that fit variances in relative terms. Ghosts, far above the fit, count little."""
+    terms, seen = terms[seen > 0], seen[seen > 0]
+    if len(seen) < 10:
+        return least
+    expected, trust = seen + 1e-3 * np.median(seen), np.ones(len(seen))
+    for _ in range(6):
+        rows, target = terms * (trust / expected)[:, None], (seen - terms @ least) * trust / expected
+        found = least + _non_negative(rows, target)
+        expected = terms @ found
+        trust = 1 / np.sqrt(1 + (seen / (2.5 * expected)) ** 4)
+    return np.asarray(found)
+
+
+def _non_negative(rows: Array, target: Array) -> Array:
+    """Least squares with no negative coefficient. With four of them, every subset can be tried."""
+    scale = np.linalg.norm(rows, axis=0) + 1e-300
+    normal, pull = (rows / scale).T @ (rows / scale) + 1e-9 * np.eye(len(scale)), target @ (rows / scale)
+    best = np.zeros(len(scale))
+    for count in range(1, len(scale) + 1):
+        for free in map(list, combinations(range(len(scale)), count)):
+            trial = np.zeros(len(scale))
+            trial[free] = np.linalg.solve(normal[np.ix_(free, free)], pull[free])
+            if trial.min() >= 0 and trial @ pull > best @ pull:
+                best = trial
+    return np.asarray(best / scale)
+
+
+def _polynomial(shot: Shot, reference: Shot, noise: Noise) -> tuple[float, ...]:
+    """The variance in the form that kernels can work out without a table. See `Shot.variance`."""
+    light = np.linspace(0, 0.9, 64) ** 3
+    variance = _terms(shot, reference, light) @ (noise.read, noise.shot, noise.rounding)
+    fitted = _non_negative(light[:, None] ** np.array([0, 1, 2, 4]) / variance[:, None], np.ones(len(light)))
+    return max(fitted[0], variance[0]), *fitted[1:]

@@ -1,0 +1,110 @@
+"""Small copies of the frames, on which everything coarse is estimated."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..colour import Array
+from ..compiled import kernel
+from ..frame import Frame
+from ..model.lattice import grid
+from ..model.motion import Motion
+from ..model.shot import LUMA, Shot
+
+SIDE = 720  # pixels, at most
+UNCLIPPED = 0.98  # the fullness up to which a pixel can be compared with another frame's
+ABSENT = 2.0  # the fullness of a pixel that is transparent, or outside the frame
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    light: Array  # (rows, columns, 3) float32, the mean of the frame's own light
+    fullness: Array  # (rows, columns) float32, the largest code / clip among the pixels of each
+    factor: int
+
+    @cached_property
+    def luma(self) -> Array:
+        return np.asarray(cv2.transform(self.light, np.array([LUMA])))
+
+    @cached_property
+    def tone(self) -> Array:
+        """Roughly the frame as it is displayed: grey, 0..1."""
+        return np.asarray(np.sqrt(np.clip(self.luma, 0, 1)))
+
+    @cached_property
+    def well_exposed(self) -> float:
+        """The share of pixels that are neither near black nor near clipping."""
+        return float(np.mean((self.tone > 0.1) & (self.fullness < 0.92)))
+
+    def seen_through(self, motion: Motion, size: tuple[int, ...], step: int = 1) -> "Preview":
+        """Every `step`th pixel of this frame in the reference's view, whose preview is of `size`."""
+        middle = (self.factor - 1) / 2
+        points = grid(-(-size[0] // step), -(-size[1] // step), middle, self.factor * step)
+        where = (motion.locate(points) - middle) / self.factor
+        light = cv2.remap(self.light, where, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        fullest = cv2.dilate(self.fullness, np.ones((3, 3), np.uint8))
+        fullness = cv2.remap(fullest, where, None, cv2.INTER_NEAREST, None, cv2.BORDER_CONSTANT, ABSENT)  # type: ignore[call-overload]
+        return replace(self, light=light, fullness=fullness)
+
+
+def binning_factor(frames: Sequence[Frame]) -> int:
+    """One for all frames, and whole repeats of a mosaic."""
+    period = max(len(pattern_of(frame)) for frame in frames)
+    longest, shortest = max(max(frame.size) for frame in frames), min(min(frame.size) for frame in frames)
+    return min(period * math.ceil(longest / SIDE / period), shortest)
+
+
+def preview(shot: Shot, factor: int) -> Preview:
+    light, fullness = binned(shot, shot.frame.pixels, factor)
+    if sensor := shot.frame.sensor:  # as `solve.sample.neutralise` does
+        blown = fullness > UNCLIPPED
+        light[blown] = np.where(light[blown] > 0.96 * sensor.balance, light[blown].max(axis=1)[:, None], light[blown])
+    if (alpha := shot.frame.alpha) is not None:
+        opacity = cv2.resize(alpha, fullness.shape[::-1], interpolation=cv2.INTER_AREA)
+        fullness[opacity < 250] = ABSENT
+    return Preview(light, fullness, factor)
+
+
+def pattern_of(frame: Frame) -> Array:
+    pattern = frame.sensor.pattern if frame.sensor else None
+    return np.zeros((1, 1), np.uint8) if pattern is None else pattern
+
+
+def binned(shot: Shot, pixels: Array, factor: int) -> tuple[Array, Array]:
+    """Mean light and greatest fullness in squares of `factor`, of the shot's pixels or of crops from them."""
+    out = np.zeros((len(pixels) // factor, pixels.shape[1] // factor, 4), np.float32)
+    masks = np.ones((1, 1, 3), np.float32)
+    if shot.frame.mosaic:
+        masks = np.eye(3, dtype=np.float32)[pattern_of(shot.frame)]
+        masks /= masks.mean(axis=(0, 1))
+    add_up(pixels, shot.table, masks / np.float32(factor**2), factor, out)
+    return np.ascontiguousarray(out[..., :3]), np.minimum(out[..., 3] / np.float32(shot.clip), 1)
+
+
+@kernel
+def add_up(pixels: Array, table: Array, masks: Array, factor: int, out: Array) -> None:
+    green, blue, period = pixels.shape[2] // 3, pixels.shape[2] // 3 * 2, len(masks)
+    for y in range(len(out) * factor):
+        row, phase, column = y // factor, y % period, 0
+        for cell in range(out.shape[1]):
+            red_sum = green_sum = blue_sum = top = np.float32(0)
+            for n in range(factor):
+                x = np.uint64(cell * factor + n)
+                r, g, b = pixels[y, x, 0], pixels[y, x, green], pixels[y, x, blue]
+                top = max(top, np.float32(max(r, g, b)))
+                if table.shape[1] == 1:
+                    light = np.float32(r) * table[0, 0], np.float32(g) * table[1, 0], np.float32(b) * table[2, 0]
+                else:
+                    light = table[0, np.uint64(r)], table[1, np.uint64(g)], table[2, np.uint64(b)]
+                red_sum += light[0] * masks[phase, np.uint64(column), 0]
+                green_sum += light[1] * masks[phase, np.uint64(column), 1]
+                blue_sum += light[2] * masks[phase, np.uint64(column), 2]
+                column = column + 1 if column + 1 < period else 0
+            out[row, cell, 0] += red_sum
+            out[row, cell, 1] += green_sum
+            out[row, cell, 2] += blue_sum
+            out[row, cell, 3] = max(out[row, cell, 3], top)

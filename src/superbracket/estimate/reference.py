@@ -1,0 +1,53 @@
+"""The frame whose view, and whose moment, the result shows."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ..colour import Array
+from ..model.motion import binning
+from ..model.shot import Shot
+from ..tiles import threaded
+from .patches import crops
+from .preview import UNCLIPPED, Preview
+
+WELL_EXPOSED = 0.5  # of the best frame's share of well-exposed pixels
+SHAKEN = 0.8  # of the best frame's sharpness
+CORNERS, CROP = 60, 40
+
+
+def choose_reference(shots: Sequence[Shot], previews: Sequence[Preview], homographies: Sequence[Array]) -> int:
+    """The sharpest of the well-exposed frames. Among those about as sharp, the exposure counts too."""
+    exposed = np.array([preview.well_exposed + 1e-3 * float(preview.tone.std()) for preview in previews])
+    best = int(exposed.argmax())
+    rivals = np.flatnonzero(exposed >= WELL_EXPOSED * exposed[best])
+    spacing = max(previews[best].tone.shape) / 30
+    corners = cv2.goodFeaturesToTrack(previews[best].tone, CORNERS, 0.01, spacing, blockSize=5)
+    if len(rivals) == 1 or corners is None:
+        return best
+    from_best = np.linalg.inv(homographies[best]) @ binning(previews[best].factor)
+    scores = np.array(
+        list(
+            threaded(
+                lambda n: _sharpness(shots[n], cv2.perspectiveTransform(corners, homographies[n] @ from_best)), rivals
+            )
+        )
+    )
+    against = scores / scores[list(rivals).index(best)]
+    sharpness = np.array([np.median(row[row > 0]) if (row > 0).sum() >= 5 else 1.0 for row in against])
+    sharpness /= sharpness.max()
+    return int(rivals[np.argmax(exposed[rivals] * sharpness * (sharpness >= SHAKEN))])
+
+
+def _sharpness(shot: Shot, points: Array) -> Array:
+    """Fine over coarse gradient energy around each point, in the direction that has least. NaN where it clips."""
+    luma, fullness, _ = crops(shot, points.reshape(-1, 2), CROP, 1)
+    energies = []
+    for sigma in (1.0, 3.0):
+        smooth = cv2.GaussianBlur(luma, (0, 0), sigma).reshape(-1, CROP, CROP)
+        down, across = (rise[:, 8:-8, 8:-8] for rise in np.gradient(smooth, axis=(1, 2)))
+        rises = np.array([down, across, (down + across) / 2**0.5, (down - across) / 2**0.5])
+        energies.append(np.mean(rises**2, axis=(2, 3)) + 1e-20)
+    clipped = (fullness.reshape(len(points), -1) > UNCLIPPED).mean(axis=1) > 0.02
+    return np.where(clipped, np.nan, (energies[0] / energies[1]).min(axis=0))

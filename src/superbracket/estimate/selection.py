@@ -1,0 +1,86 @@
+"""Which frames take part, which is the reference, and roughly where each lies."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import SuperbracketError
+from ..frame import Frame
+from ..model.motion import Motion
+from ..model.shot import Shot
+from .links import Place, link
+from .preview import Preview, preview
+from .reference import choose_reference
+
+BLACK = 0.04  # the tone that a frame's brightest part must reach to add anything to brighter frames
+
+Turn = Callable[[Frame, int], Frame]  # the frame as if its orientation flag had another value
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Keys are positions among the photos as given."""
+
+    shots: dict[int, Shot]
+    previews: dict[int, Preview]
+    reference: int
+    left_out: dict[int, str]  # why
+
+
+def select(
+    shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None, turn: Turn, *, moving: bool
+) -> Selection:
+    left_out = _useless(shots, previews, reference)
+    kept = {n: shot for n, shot in enumerate(shots) if n not in left_out}
+    small = {n: previews[n] for n in kept}
+    places, group = _placed(small, reference, moving)
+
+    # A camera that points straight up flips its orientation flag at random, while the pixels stay as they are.
+    flag = next(shot.frame.tags.orientation for n, shot in kept.items() if places[n].group == group)
+    if flipped := [n for n, shot in kept.items() if places[n].group != group and shot.frame.tags.orientation != flag]:
+        for n in flipped:
+            kept[n] = replace(kept[n], frame=turn(kept[n].frame, flag))
+            small[n] = preview(kept[n], small[n].factor)
+        places, group = _placed(small, reference, moving)
+
+    members = [n for n in kept if places[n].group == group]
+    if len(members) == 1 < len(kept):
+        if reference is not None and len({place.group for place in places.values()}) < len(kept):
+            raise SuperbracketError(f"The reference, {shots[reference].frame.name}, shows another scene than the rest")
+        names = ", ".join(shot.frame.name for shot in list(kept.values())[:4]) + ", ..." * (len(kept) > 4)
+        raise SuperbracketError(f"Every photo shows a different scene, so there is nothing to merge: {names}")
+    left_out |= {n: "it shows another scene, or too little of this one" for n in kept if n not in members}
+    if reference is None:
+        homographies = [places[n].homography for n in members]
+        reference = members[choose_reference([kept[n] for n in members], [small[n] for n in members], homographies)]
+    back = np.linalg.inv(places[reference].homography)
+    motions = {n: Motion() if n == reference else Motion(places[n].homography @ back) for n in members}
+    return Selection({n: replace(kept[n], motion=motions[n]) for n in members}, small, reference, left_out)
+
+
+def _placed(previews: dict[int, Preview], reference: int | None, moving: bool) -> tuple[dict[int, Place], int]:
+    """Each frame's place, and the group to merge: the reference's, or else the largest."""
+    places = dict(zip(previews, link(list(previews.values()), moving=moving), strict=True))
+    largest = Counter(place.group for place in places.values()).most_common(1)[0][0]
+    return places, largest if reference is None else places[reference].group
+
+
+def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None) -> dict[int, str]:
+    """Blank frames, and copies, which would count twice."""
+    peaks = [float(small.tone.max()) for small in previews]
+    lowest = [float(small.tone.min()) for small in previews]
+    reasons: dict[int, str] = {}
+    seen: dict[float, list[int]] = {}
+    for n in sorted(range(len(shots)), key=lambda n: n != reference):
+        twins = seen.setdefault(float(previews[n].luma.sum(dtype=np.float64)), [])
+        twin = next((m for m in twins if np.array_equal(shots[m].frame.pixels, shots[n].frame.pixels)), None)
+        if twin is not None:
+            reasons[n] = f"it is a copy of {shots[twin].frame.name}"
+        elif n != reference and peaks[n] < min(BLACK, max(peaks) / 8):
+            reasons[n] = "it is black"
+        elif n != reference and lowest[n] > 0.98 > min(lowest):
+            reasons[n] = "it is white"
+        twins.append(n)
+    return reasons

@@ -1,0 +1,72 @@
+"""All that is known about how the frames were formed: z = f(t H q + v) + w (Gunturk & Gevrekci, eq. 2)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..colour import Array
+from ..frame import Frame
+from .lattice import Lattice
+from .motion import Motion
+
+LUMA = (0.299, 0.587, 0.114)  # JPEG's: the one mix of the channels that its subsampled colour leaves exact
+SAME_EXPOSURE = 1.2  # a ratio within which frames count as equally exposed
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """A frame, and how it saw the reference's view. Its own light is 1 where it saturates."""
+
+    frame: Frame
+    table: Array  # g: (3, codes) float32, its own light at each code; (3, 1) gains for float pixels
+    clip: float  # the code at which it saturates
+    exposure: float = 1.0  # t, relative to the reference
+    motion: Motion = Motion()
+    variance: tuple[float, ...] = (1e-7, 1e-4, 0, 0)  # of the luma of its own light y: the terms in 1, y, y² and y⁴
+    softness: float = 0.0  # the share of the squared gradient that it gets wrong, as by shake
+    gain: Lattice | None = None  # three planes that multiply its light: shading, and what a phone did locally
+    trust: Lattice | None = None  # 0 where it shows something other than the reference
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    shots: tuple[Shot, ...]  # the reference first, then outwards in exposure
+    floor: float = 1e-3  # ε: light is solved for as log(q + ε), so it is about the noise in the darkest parts
+    lens: float = 0.3  # the lens blur's σ in pixels
+    aliasing: float = 0.1  # the share of the squared gradient by which aligned frames differ anyway
+    tolerance: float = 1.0  # scales the disagreement at which a frame is dropped; infinite keeps ghosts
+    strength: float = 1.0  # of the prior
+    fringes: tuple[float, float, float] = (0, 0, 0)  # each colour plane's magnification, less 1
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.shots[0].frame.size
+
+    @cached_property
+    def shortest(self) -> float:
+        return min(shot.exposure for shot in self.shots)
+
+    @cached_property
+    def development(self) -> Array:
+        """The matrix from the light that is solved for to the result's. Float pixels keep their own units."""
+        first = self.shots[0]
+        if first.frame.sensor:
+            return np.array(first.frame.sensor.matrix, np.float32)
+        return np.eye(3, dtype=np.float32) * np.float32(first.clip if first.table.shape[1] == 1 else 1)
+
+    @cached_property
+    def displacements(self) -> list[Lattice]:
+        return [shot.motion.displacement(self.size) for shot in self.shots]
+
+    @cached_property
+    def chroma_step(self) -> tuple[int, int]:
+        """Rows and columns that share a colour sample, in the frames that have fewest."""
+        rows, columns = np.max([shot.frame.chroma_step for shot in self.shots], axis=0)
+        return int(rows), int(columns)
+
+    @cached_property
+    def luma_only(self) -> bool:
+        """Whether only luma carries detail at the scale of a pixel."""
+        reference = self.shots[0].frame
+        return self.chroma_step != (1, 1) or (reference.pixels.shape[2] == 1 and not reference.mosaic)

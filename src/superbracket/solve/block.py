@@ -1,0 +1,139 @@
+"""A block of the reference's view, with every frame's samples and weights brought into it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..colour import Array
+from ..lanes import LANES, planes
+from ..model.lattice import Lattice
+from ..model.shot import LUMA, SAME_EXPOSURE, Model, Shot
+from ..tiles import Box
+from . import sample, weigh
+
+NO_PATTERN = np.empty((0, 0), np.uint8)
+REACH = 4  # pixels that interpolation and demosaicing read past a position
+RAW_KNEE, CURVED_KNEE = (0.94, 0.99), (0.90, 0.985)  # fullness over which a weight falls to nothing
+NO_KNEE = (2.0, 3.0)  # for the shortest exposure: nothing knows highlights better
+LOWER_BOUND_ERROR = 0.02  # of √light: how firmly a pixel that no frame measured is held at its lower bound
+LUMA_WORTH = sum(share**2 for share in LUMA)  # one channel's precision over that of the mix
+
+
+class Block:
+    """Flat planes of `height` rows of `width`. They are reused, as fresh memory costs more than filling it."""
+
+    def __init__(self, model: Model, height: int, width: int, grid: int = 0) -> None:
+        """With a `grid`, each frame's own samples are kept too, for the solver."""
+        self.model, self.grid = model, grid
+        self.height, self.width = height, -(-width // LANES) * LANES
+        self.margin = 2 * self.width + LANES
+        length = self.height * self.width + 2 * self.margin
+        self.moved, self.gain, self.trust = planes(2, length), planes(3, length), planes(1, length)
+        self.ones = planes(3, length)
+        self.ones += 1
+        self.seen, self.weights, self.mean = planes(4, length), planes(3, length), planes(weigh.MEAN_PLANES, length)
+        self.channels = 1 if model.luma_only else 3
+        layers = len(model.shots) + 1 if grid else 0
+        self.samples = planes(layers * self.channels * 4, length)
+        self.layers = 0
+        self.crop = planes(sample.CROP_PLANES, 0)
+        self.box = Box(0, 0, self.height, self.width)
+
+    def picture(self, flat: Array) -> Array:
+        """Planes as (planes, rows, columns), without their margins."""
+        rows, columns = self.box.height, self.box.width
+        return flat[:, self.margin : self.margin + rows * columns].reshape(-1, rows, columns)
+
+    def gather(self, box: Box) -> None:
+        for _ in self.add_shots(box):
+            pass
+
+    def add_shots(self, box: Box) -> Iterator[int]:
+        """Add each frame that sees the box to `mean` and `samples`. While its index is out, `seen` is that frame."""
+        self.box = box._replace(width=-(-box.width // LANES) * LANES)
+        self.mean[:] = 0
+        self.mean[weigh.FULL] = sample.ABSENT
+        self.layers = 0
+        for index, shot in enumerate(self.model.shots):
+            self._spread(self.model.displacements[index], self.moved)
+            window = self._window()
+            rows, columns = shot.frame.size
+            if index == 0 or (-window.height < window.top < rows and -window.width < window.left < columns):
+                self._add(shot, window)
+                yield index
+        if self.grid:
+            self._hold_unmeasured()
+
+    def _spread(self, lattice: Lattice | None, out: Array) -> Array:
+        if lattice is None:
+            return self.ones
+        sample.spread(lattice.values, lattice.origin, lattice.spacing, tuple(self.box), self.margin, out)
+        return out
+
+    def _window(self) -> Box:
+        """The frame's pixels that the block's fall among."""
+        moved, box = self.picture(self.moved), self.box
+        reach = REACH + math.ceil(max(map(abs, self.model.fringes)) * max(self.model.size))
+        left, top = (math.floor(plane.min()) - reach for plane in moved)
+        right, bottom = (math.ceil(plane.max()) + reach for plane in moved)
+        width = -(-(box.width + right - left) // LANES) * LANES
+        return Box(box.top + top, box.left + left, box.height + bottom - top, width)
+
+    def _add(self, shot: Shot, window: Box) -> None:
+        model, box = self.model, self.box
+        self._read(shot, window)
+        place = (box.top - window.top, box.left - window.left, box.height, box.width, self.margin)
+        sample.interpolate(self.crop, window.width, self.moved, place, self.seen)
+        gain = self._spread(shot.gain, self.gain)
+        if shot.gain is not None:
+            sample.brighten(self.seen, gain, model.floor)
+        knee = RAW_KNEE if shot.frame.sensor else CURVED_KNEE
+        knee = NO_KNEE if shot.exposure < SAME_EXPOSURE * model.shortest else knee
+        fallback = 1e-3 * (model.shortest / shot.exposure) ** 2
+        terms = (shot.exposure, model.floor, *shot.variance, *knee, shot.softness, model.aliasing, model.tolerance)
+        trust = self._spread(shot.trust, self.trust)
+        weigh.weigh(self.seen, trust, place, tuple(map(float, (*terms, fallback))), self.mean, self.weights)
+        if not self.grid:
+            return
+        turn = np.linalg.inv(shot.motion.jacobian(box.left + box.width / 2, box.top + box.height / 2)).ravel()
+        centre = (model.size[1] / 2 - box.left, model.size[0] / 2 - box.top)
+        for channel, out in enumerate(self._next_layer()):
+            mix, worth = (LUMA, 1.0) if model.luma_only else (np.eye(3)[channel], LUMA_WORTH)
+            only = channel if shot.frame.mosaic else -1
+            reading = (*mix, only, worth, self.grid, model.floor, *knee, *turn, model.fringes[channel], *centre)
+            sample.pick(self.crop, window.width, self.moved, place, gain, self.weights, tuple(map(float, reading)), out)
+
+    def _read(self, shot: Shot, window: Box) -> None:
+        frame, length = shot.frame, (window.height + 4) * window.width
+        if self.crop.shape[1] < length:
+            self.crop = planes(sample.CROP_PLANES, length * 5 // 4)
+        pattern = frame.sensor.pattern if frame.sensor and frame.mosaic else NO_PATTERN
+        sample.decode(frame.pixels, shot.table, pattern, float(shot.clip), tuple(window), self.crop)
+        if frame.alpha is not None:
+            rows = np.arange(window.top, window.top + window.height)
+            columns = np.arange(window.left, window.left + window.width)
+            clear = frame.alpha.take(rows, 0, mode="clip").take(columns, 1, mode="clip") < 128
+            self.crop[sample.FULLNESS, 2 * window.width : length - 2 * window.width][clear.ravel()] = sample.ABSENT
+        sample.compress(self.crop, length - 2 * window.width, 1 / shot.exposure, self.model.floor)
+        if frame.mosaic:
+            sample.demosaic(self.crop, window.height, window.width)
+        if frame.sensor:
+            ceilings = np.sqrt(frame.sensor.balance / shot.exposure + self.model.floor)
+            sample.neutralise(self.crop, length - 2 * window.width, tuple(map(float, ceilings)))
+
+    def _next_layer(self) -> Array:
+        """The planes (channels, 4, length) for one more frame's samples."""
+        self.layers += 1
+        return np.asarray(self.samples.reshape(-1, self.channels, 4, self.samples.shape[1])[self.layers - 1])
+
+    def _hold_unmeasured(self) -> None:
+        """Where every usable frame is clipped, the mean's lower bound stands in as a sample."""
+        cover = self.mean[weigh.COVER]
+        if self.picture(cover[None]).min() >= 1:
+            return
+        values = np.float32(LUMA)[None] @ self.mean[:3] if self.model.luma_only else self.mean[:3]  # type: ignore[index,arg-type]
+        layer = self._next_layer()
+        layer[:, 0] = values
+        layer[:, 1] = np.maximum(1 - cover, 0) / (LOWER_BOUND_ERROR**2 * (values**2 + self.model.floor))
+        layer[:, 2:] = (self.grid - 1) / 2

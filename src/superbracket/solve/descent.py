@@ -1,0 +1,238 @@
+"""The MAP estimate over one tile, by preconditioned descent with momentum.
+
+It minimises ½ Σ W (y - S √(B q))² + prior(u), where q + ε = exp(u) in luma and colour differences. Step lengths
+are fixed, not found from sums over the tile, so neighbouring tiles take the same steps and leave no seam.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..colour import Array
+from ..compiled import inline, kernel
+from ..lanes import LANES, Lanes, exp, least, load, log, most, root, splat, store
+from ..model.shot import LUMA
+from .prior import COLOUR, directions, reweigh, stiffness, tension
+from .sample import bicubic, cubic
+from .tile import Tile, add, blur, convolve, fold, misfit, span
+from .weigh import WEIGHT, luma
+
+RED, GREEN, BLUE = LUMA
+LONGEST_STEP = 0.5  # in log light; the preconditioner is a local guess
+
+
+class Work(NamedTuple):
+    """The planes that one thread solves in."""
+
+    folded: Array  # (channels, 5, length)
+    density: Array  # 3: the data's weight around each fine pixel, by measured channel
+    u: Array  # 3: log luma, blue and red differences
+    velocity: Array  # 3
+    q: Array  # 3: light + ε
+    x: Array  # 4: √(B q), and its luma
+    force: Array  # 5: minus the data term's gradient; also the prior's scratch
+    weights: Array  # 8
+    scratch: Array  # 1
+    inner: Array  # 2, coarse: 0 on the ring where data, and where the prior, would wrap round
+    chroma: Array  # 6, coarse: measured blue and red differences, their weight, their force, and scratch
+
+
+@inline
+def set_light(work: Work, i: int, level: Lanes, blue: Lanes, red: Lanes) -> None:
+    store(work.u, 0, i, level)
+    store(work.u, 1, i, blue)
+    store(work.u, 2, i, red)
+    store(work.q, 0, i, exp(level + red))
+    store(work.q, 1, i, exp(level - RED / GREEN * red - BLUE / GREEN * blue))
+    store(work.q, 2, i, exp(level + blue))
+
+
+@inline
+def opposed(red: Lanes, green: Lanes, blue: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """A derivative by log red, green and blue, as one by u."""
+    return red + green + blue, blue - BLUE / GREEN * green, red - RED / GREEN * green
+
+
+@kernel
+def start(tile: Tile, mean: Array, corner: int, stride: int, lift: float, work: Work) -> None:
+    """Begin from the frames' mean, enlarged."""
+    for phase in range(tile.grid**2):
+        u, v = (phase % tile.grid + 0.5) / tile.grid - 0.5, (phase // tile.grid + 0.5) / tile.grid - 0.5
+        first = corner - (u < 0) - (v < 0) * stride
+        wx, wy = cubic(splat(u % 1)), cubic(splat(v % 1))
+        for y in range(tile.height):
+            for x in range(0, tile.width, LANES):
+                j, i = first + y * stride + x, tile.start + phase * tile.pitch + y * tile.width + x
+                for plane in range(3):
+                    lower = most(0.5 * load(mean, plane, corner + y * stride + x), 0.3 * lift**0.5)
+                    store(work.x, plane, i, 2 * log(most(bicubic(mean, plane, j, stride, wx, wy), lower)))
+                    store(work.velocity, plane, i, splat(0.0))
+                level = luma(work.x, i)
+                set_light(work, i, level, load(work.x, 2, i) - level, load(work.x, 0, i) - level)
+
+
+@kernel
+def measure_chroma(tile: Tile, mean: Array, corner: int, stride: int, worth: float, work: Work) -> None:
+    """Subsampled colour has no aliasing to undo, so the frames' mean is its measurement."""
+    for y in range(tile.height):
+        for x in range(0, tile.width, LANES):
+            j, i = corner + y * stride + x, y * tile.width + x
+            level, weight = luma(mean, j), worth * load(mean, WEIGHT, j) * load(work.inner, 0, i)
+            store(work.chroma, 0, tile.start + i, load(mean, 2, j) - level)
+            store(work.chroma, 1, tile.start + i, load(mean, 0, j) - level)
+            store(work.chroma, 2, tile.start + i, weight)
+            for phase in range(tile.grid**2):
+                for plane in (1, 2):
+                    store(work.density, plane, tile.start + phase * tile.pitch + i, weight / -(tile.grid**2))
+
+
+@kernel
+def pull_on_chroma(tile: Tile, coarse: Tile, taps: Array, work: Work) -> None:
+    """The force on blue and red differences, through the file's own chroma blur."""
+    phases, chroma = tile.grid**2, work.chroma
+    for k in range(2):
+        for i in span(coarse, 0):
+            total = splat(0.0)
+            for j in range(i, i + phases * tile.pitch, tile.pitch):
+                total += load(work.x, 2 - 2 * k, j) - load(work.x, 3, j)
+            store(chroma, 3 + k, i, total / phases)
+        for turn in range(2):
+            convolve(coarse, coarse.down, taps[0], chroma, 3 + k, chroma, 5)
+            convolve(coarse, coarse.across, taps[1], chroma, 5, chroma, 3 + k)
+            if turn == 0:
+                for i in span(coarse, 0):
+                    store(chroma, 3 + k, i, load(chroma, 2, i) * (load(chroma, k, i) - load(chroma, 3 + k, i)) / phases)
+
+
+@kernel
+def pull(tile: Tile, coarse: Tile, taps: Array, chroma_taps: Array, work: Work) -> None:
+    """Minus the data term's gradient by q."""
+    x, force, luma_only = work.x, work.force, len(work.folded) == 1
+    for plane in range(3):
+        blur(tile, taps, work.q, plane, x, plane, work.scratch)
+    for phase in range(tile.grid**2):
+        for i in span(tile, phase):
+            for plane in range(3):
+                store(x, plane, i, root(most(load(x, plane, i), 0.05 * load(work.q, plane, i))))
+            store(x, 3, i, luma(x, i))
+    for k in range(len(work.folded)):
+        misfit(tile, work.folded[k], 1.0, x, 3 if luma_only else k, force, k)
+    if luma_only:
+        pull_on_chroma(tile, coarse, chroma_taps, work)
+    for phase in range(tile.grid**2):
+        for i in span(tile, phase):
+            red, green, blue = load(force, 0, i), load(force, 1, i), load(force, 2, i)
+            if luma_only:
+                bluer, redder = (
+                    load(work.chroma, 3, i - phase * tile.pitch),
+                    load(work.chroma, 4, i - phase * tile.pitch),
+                )
+                level = red - bluer - redder
+                red, green, blue = RED * level + redder, GREEN * level, BLUE * level + bluer
+            store(force, 0, i, 0.5 * red / load(x, 0, i))
+            store(force, 1, i, 0.5 * green / load(x, 1, i))
+            store(force, 2, i, 0.5 * blue / load(x, 2, i))
+    for plane in range(3):
+        blur(tile, taps, force, plane, force, plane, work.scratch)
+
+
+@kernel
+def step(tile: Tile, rows: Array, length: float, momentum: float, T: Array, work: Work) -> None:
+    """Move each pixel by its force over a bound on its curvature, a 3×3 block. `rows` mixes RGB into what is measured."""
+    u, q, force, velocity, weights = work.u, work.q, work.force, work.velocity, work.weights
+    maj, damp, longest = T[10], T[13], T[14]
+    for phase in range(tile.grid**2):
+        near = directions(tile, phase)
+        for i in span(tile, phase):
+            red, green, blue = load(q, 0, i), load(q, 1, i), load(q, 2, i)
+            a, b, c = opposed(red * load(force, 0, i), green * load(force, 1, i), blue * load(force, 2, i))
+            a += tension(u, 0, weights, 0, i, near)
+            b += tension(u, 1, weights, COLOUR, i, near)
+            c += tension(u, 2, weights, COLOUR, i, near)
+
+            aa = bb = cc = ab = ac = bc = splat(0.0)
+            red, green, blue = root(red), root(green), root(blue)
+            for k in range(3):
+                x, y, z = opposed(rows[k, 0] * red, rows[k, 1] * green, rows[k, 2] * blue)
+                weight = -0.25 * load(work.density, k, i)
+                aa, bb, cc = aa + weight * x * x, bb + weight * y * y, cc + weight * z * z
+                ab, ac, bc = ab + weight * x * y, ac + weight * x * z, bc + weight * y * z
+            extra = maj * stiffness(weights, COLOUR, i, near[1]) + damp * aa + 1e-3
+            aa, bb, cc = aa + maj * stiffness(weights, 0, i, near[1]) + 1e-3, bb + extra, cc + extra
+
+            first = 1 / aa
+            ba, ca = ab * first, ac * first
+            b, bc, second = b - ba * a, bc - ba * ac, 1 / (bb - ba * ab)
+            c = (c - ca * a - bc * second * b) / (cc - ca * ac - bc * bc * second)
+            b = (b - bc * c) * second
+            for plane, move in enumerate((a * first - ba * b - ca * c, b, c)):
+                move = momentum * load(velocity, plane, i) + length * move
+                store(velocity, plane, i, least(most(move, -longest), longest))
+    for phase in range(tile.grid**2):
+        for i in span(tile, phase):
+            level, blue = load(u, 0, i) + load(velocity, 0, i), load(u, 1, i) + load(velocity, 1, i)
+            set_light(work, i, level, blue, load(u, 2, i) + load(velocity, 2, i))
+
+
+@kernel
+def solve(
+    tile: Tile,
+    coarse: Tile,
+    samples: Array,
+    layers: int,
+    mean: Array,
+    corner: int,
+    stride: int,
+    lift: float,
+    taps: Array,
+    chroma_taps: Array,
+    smooth: Array,
+    rows: Array,
+    schedule: Array,
+    T: Array,
+    work: Work,
+) -> None:
+    """Leaves the estimate in `work.q`."""
+    channels = len(work.folded)
+    for phase in range(tile.grid**2):
+        for i in span(tile, phase):
+            store(work.x, 3, i, splat(1.0))
+    for k in range(channels):
+        fold(
+            tile, samples, range(4 * k, 4 * channels * layers, 4 * channels), corner, stride, work.inner, work.folded[k]
+        )
+        misfit(tile, work.folded[k], 0.0, work.x, 3, work.density, k)
+        blur(tile, taps, work.density, k, work.density, k, work.scratch)
+    if channels == 1:
+        measure_chroma(tile, mean, corner, stride, T[12], work)
+    start(tile, mean, corner, stride, lift, work)
+    for n in range(len(schedule)):
+        if schedule[n, 2]:
+            reweigh(tile, work.u, T, smooth, work.inner, work.force, work.scratch, work.weights)
+        pull(tile, coarse, taps, chroma_taps, work)
+        step(tile, rows, schedule[n, 0], schedule[n, 1], T, work)
+
+
+@kernel
+def deliver(
+    tile: Tile, q: Array, first: int, lift: float, matrix: Array, binned: bool, out: Array, box: tuple[int, ...]
+) -> None:
+    """Write the tile, from its coarse pixel `first` on, into a box of `out` (rows, columns, 3), through `matrix`."""
+    top, left, height, width = box
+    phases, grid = tile.grid**2, 1 if binned else tile.grid
+    share = 1 / phases if binned else 1.0
+    for phase in range(grid**2):
+        for i in span(tile, phase):
+            red = green = blue = splat(0.0)
+            for j in range(i, i + (phases if binned else 1) * tile.pitch, tile.pitch):
+                red, green, blue = red + load(q, 0, j), green + load(q, 1, j), blue + load(q, 2, j)
+            red, green, blue = share * red - lift, share * green - lift, share * blue - lift
+            for plane in range(3):
+                store(q, plane, i, matrix[plane, 0] * red + matrix[plane, 1] * green + matrix[plane, 2] * blue)
+    for y in range(height * grid):
+        for column in range(grid):
+            row = tile.start + (y % grid * grid + column) * tile.pitch + first + y // grid * tile.width
+            for x in range(width):
+                i, j = np.uint64(row + x), np.uint64((left + x) * grid + column)
+                for plane in range(3):
+                    out[top * grid + y, j, plane] = q[plane, i]

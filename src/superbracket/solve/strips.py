@@ -1,0 +1,58 @@
+"""The whole result, solved on every core and handed over strip by strip."""
+
+import threading
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..errors import SuperbracketError
+from ..model.shot import Model
+from ..scene import Strip
+from ..tiles import Box, cores, threaded
+from .solver import HALO, INSIDE, RIM, TILE, Solver
+
+BLOCKS = ((2, 4), (1, 4), (1, 2), (1, 1))  # in tiles, from the size that wastes least on halos to the leanest
+BLOCK_BYTES = 16 << 20  # past this, a block's samples fall out of the cache
+
+
+def solve_strips(
+    model: Model, scale: int, *, fast: bool, memory: int, advance: Callable[[float], None]
+) -> Iterator[Strip]:
+    height, width = model.size
+    size, threads = _plan(model, scale, fast, memory)
+    local = threading.local()
+
+    def jobs() -> Iterator[tuple[Box, Strip]]:
+        for top in range(0, height, size[0]):
+            rows = min(size[0], height - top)
+            strip = Strip(top * scale, np.empty((rows * scale, width * scale, 3), np.float32))
+            yield from ((Box(top, left, rows, min(size[1], width - left)), strip) for left in range(0, width, size[1]))
+
+    def work(job: tuple[Box, Strip]) -> tuple[Box, Strip]:
+        if not hasattr(local, "solver"):
+            local.solver = Solver(model, scale, size, fast=fast)
+        local.solver.solve(job[0], job[1].light, (0, job[0].left))
+        return job
+
+    for box, strip in threaded(work, jobs(), threads=threads, ahead=2 * threads + width // size[1]):
+        advance((box.top * width + box.height * (box.left + box.width)) / (height * width))
+        if box.left + box.width == width:
+            yield strip
+
+
+def _plan(model: Model, scale: int, fast: bool, memory: int) -> tuple[tuple[int, int], int]:
+    """The largest blocks, and then the most threads, that the memory allows."""
+    planes = 32 + (0 if fast else 4 * (len(model.shots) + 1) * (1 if model.luma_only else 3))
+    for down, across in BLOCKS:
+        size = down * INSIDE[0], across * INSIDE[1]
+        block = 4 * planes * (size[0] + 2 * (HALO + RIM)) * (size[1] + 2 * (HALO + RIM))
+        thread = block + 4 * 45 * TILE[0] * TILE[1] * max(scale, 2) ** 2 + 2 * 12 * size[0] * size[1] * scale**2
+        strips = 4 * 12 * size[0] * model.size[1] * scale**2
+        threads = min((memory - strips) // thread, cores())
+        if threads == cores() and block <= BLOCK_BYTES:
+            break
+    if threads < 1:
+        raise SuperbracketError(
+            f"This merge needs at least {(strips + thread) / 2**20:.0f} MB more memory than it may use"
+        )
+    return size, threads

@@ -1,0 +1,85 @@
+"""How much each pixel of a frame counts: the inverse of its variance, and nothing where it clips or shows a ghost.
+
+Frames join a running mean one by one, from the reference outwards, and each is tested against the mean so far.
+Where the reference is clipped or black that mean is vague, so the next frame is believed, and later ones must
+agree with it: one coherent frame fills each gap.
+"""
+
+from ..colour import Array
+from ..compiled import inline, kernel
+from ..lanes import LANES, Lanes, below, least, load, most, splat, store, unit
+from ..model.shot import LUMA
+from .sample import ABSENT, FULLNESS, taper, tent
+
+# Planes of the running mean, after red, green and blue.
+WEIGHT = 3  # the sum of the weights
+BOUND = 4  # the same had nothing clipped: how surely the light is no less than the mean
+COVER = 5  # how many unclipped frames saw the pixel
+FULL = 6  # the fullness of the least full frame
+MEAN_PLANES = 7
+# Planes that describe the frame last added.
+PRECISION, MISFIT, SCRATCH = range(3)
+
+TONE_ERROR = 0.015  # of √light: what a fitted response leaves between frames
+GHOST = 7.0  # squared deviations, averaged over 3×3 pixels, at which a frame's weight is halved
+
+
+@inline
+def luma(array: Array, i: int) -> Lanes:
+    return LUMA[0] * load(array, 0, i) + LUMA[1] * load(array, 1, i) + LUMA[2] * load(array, 2, i)
+
+
+@inline
+def squared_gradient(array: Array, plane: int, i: int, width: int) -> Lanes:
+    """From one-sided differences, which see detail at the pixel pitch too."""
+    centre, total = load(array, plane, i), splat(0.0)
+    for step in (-width, -1, 1, width):
+        rise = load(array, plane, i + step) - centre
+        total += 0.5 * rise * rise
+    return total
+
+
+@kernel
+def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, ...], mean: Array, out: Array) -> None:
+    """Add a frame to the mean. `out` gets its precision, before clipping is counted."""
+    height, width, margin = place[2:]
+    exposure, lift, v0, v1, v2, v4, knee0, knee1, softness, aliasing, tolerance, fallback = shot
+    pixels = range(margin, margin + height * width, LANES)
+    for i in pixels:
+        store(out, SCRATCH, i, luma(mean, i))
+    for i in pixels:
+        known, own = unit(load(mean, COVER, i)), luma(seen, i)
+        level = own + known * (load(out, SCRATCH, i) - own)  # a sample's own noise must not set its weight
+        level = most(level * level, lift)
+        light = least((level - lift) * exposure, 1.0)
+        variance = (v0 + light * (v1 + light * (v2 + light * light * v4))) / (4 * exposure * exposure * level)
+        texture = squared_gradient(out, SCRATCH, i, width)
+        store(out, PRECISION, i, 1 / (variance + softness * texture))
+
+        expected = variance + (aliasing + softness) * texture + TONE_ERROR**2 * level * (9 - 8 * known)
+        above = 1 / (expected + 1 / most(load(mean, WEIGHT, i), 1e-12))
+        under = taper(load(seen, FULLNESS, i), (knee0, knee1)) / (expected + 1 / most(load(mean, BOUND, i), 1e-12))
+        misfit = splat(0.0)
+        for plane in range(3):
+            error = load(seen, plane, i) - load(mean, plane, i)
+            misfit += LUMA[plane] * error * error * (above + below(error, 0.0) * (under - above))
+        store(out, MISFIT, i, misfit * below(load(seen, FULLNESS, i), ABSENT - 1))
+    for i in pixels:
+        excess = least(tent(out, MISFIT, i, width) / (GHOST * tolerance), 1e3)
+        store(out, SCRATCH, i, excess * excess * excess * excess)
+    for i in pixels:
+        full = load(seen, FULLNESS, i)
+        trusted = load(trust, 0, i) / (1 + tent(out, SCRATCH, i, width))
+        precision, present = trusted * load(out, PRECISION, i), below(full, ABSENT - 1)
+        usable = taper(full, (knee0, knee1))
+        # Where all are clipped or absent, the shortest exposure that can be trusted holds the mean.
+        weight = precision * usable + fallback * trusted * (present + 1e-8)
+        total = load(mean, WEIGHT, i) + weight
+        share = weight / most(total, 1e-35)
+        for plane in range(3):
+            store(mean, plane, i, load(mean, plane, i) + share * (load(seen, plane, i) - load(mean, plane, i)))
+        store(mean, WEIGHT, i, total)
+        store(mean, BOUND, i, load(mean, BOUND, i) + precision * present)
+        store(mean, COVER, i, load(mean, COVER, i) + 4 * trusted * usable)
+        store(mean, FULL, i, least(load(mean, FULL, i), full + below(trusted, 0.25) * ABSENT))
+        store(out, PRECISION, i, precision)
