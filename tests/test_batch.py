@@ -188,7 +188,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(card, batch, out,
 
         loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         cluster = stack.enter_context(
-            distributed.LocalCluster(0, host="127.0.0.1", dashboard_address="127.0.0.1:0", processes=True)
+            distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
         )
         address, scheduler = cluster.scheduler_address, cluster.scheduler
         pool = {

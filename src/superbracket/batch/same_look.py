@@ -11,7 +11,7 @@ from ..options import OutputOptions
 from ..scene import Scene, Strip
 from ..tiles import Progress
 from ..tone import Toning, plan_toning
-from .jobs import Job, estimate
+from .jobs import Job, estimate, unit
 
 Item = TypeVar("Item")
 
@@ -30,9 +30,9 @@ def no_strips() -> Iterator[Strip]:
 
 def outline(job: Job, progress: Progress | None) -> Scene:
     """A set's scene with only a small overview, light enough to send between machines."""
-    scene = estimate(job, progress).scene
-    overview = cv2.resize(scene.overview, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    return replace(scene, strips=no_strips, overview=overview)
+    result = estimate(job, progress)
+    overview = cv2.resize(result.scene.overview, (SIDE, SIDE), interpolation=cv2.INTER_AREA) / unit(result)
+    return replace(result.scene, strips=no_strips, overview=overview)
 
 
 def shared_toning(scenes: list[Scene], output: OutputOptions) -> Toning:
