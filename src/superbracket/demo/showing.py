@@ -16,7 +16,7 @@ from ..report import write_report
 from ..tiles import Progress, Stages
 from ..version import SOFTWARE
 from .camera import FINENESS, MODEL, Camera, Shoot, gather, shoot_bracket, shoot_pair
-from .poster import Column, draw_poster
+from .poster import BOOKS, PRINT, STAR, SUN, Column, draw_poster
 from .scene import draw_scene
 
 SIZE = (500, 750)  # of a shot
@@ -68,12 +68,11 @@ def show_merge(shoot: Shoot, folder: Path, progress: Progress) -> list[str]:
     detail = psnr(estimates[1][exposed], wanted[exposed]) - psnr(estimates[0][exposed], wanted[exposed])
 
     columns = [
-        Column("One shot", f"enlarged: {before:.1f} dB", single),
-        Column(f"{len(paths)} hand-held shots, merged", f"{SCALE}x: {after:.1f} dB", result.photo(), is_ours=True),
+        Column("One shot, enlarged", before, single),
+        Column(f"{len(paths)} hand-held shots, merged at {SCALE}x", after, result.photo(), is_ours=True),
     ]
-    save_poster(
-        folder / "merge.jpg", columns, "A simulated camera. PSNR is against the true scene, after mu-law compression."
-    )
+    footnote = "A simulated camera. The figures are PSNR against the true scene, after mu-law compression."
+    save_poster(folder / "merge.jpg", draw_poster(columns, [SUN, STAR, PRINT], footnote))
     return [
         f"Merged {len(paths)} hand-held shots at {SCALE}×: {after:.1f} dB against the true scene, and one shot has "
         f"{before:.1f} dB. Where that shot is well exposed, the gain is {detail:+.1f} dB."
@@ -95,11 +94,12 @@ def show_correction(shoot: Shoot, folder: Path, progress: Progress) -> list[str]
     noisy, blurred, ours = (psnr(codes / 255, on_tripod) for codes in (lifted, aligned, photo))
 
     columns = [
-        Column("The dark shot, brightened", f"{noisy:.1f} dB", lifted),
-        Column("The bright shot", f"{blurred:.1f} dB", aligned),
-        Column("Both, corrected", f"{ours:.1f} dB", photo, is_ours=True),
+        Column("The dark shot, brightened", noisy, lifted),
+        Column("The bright shot", blurred, aligned),
+        Column("Both, corrected", ours, photo, is_ours=True),
     ]
-    save_poster(folder / "correct.jpg", columns, "A simulated camera. PSNR is against a noiseless shot from a tripod.")
+    footnote = "A simulated camera. The figures are PSNR against a noiseless shot from a tripod."
+    save_poster(folder / "correct.jpg", draw_poster(columns, [BOOKS, STAR, PRINT], footnote))
     return [
         f"Corrected a pair: {ours:.1f} dB against a shot from a tripod. The dark shot, brightened, has {noisy:.1f} dB, "
         f"and the blurred one {blurred:.1f} dB."
@@ -126,10 +126,9 @@ def save_shots(shoot: Shoot, folder: Path) -> list[Path]:
     return paths
 
 
-def save_poster(path: Path, columns: list[Column], footnote: str) -> None:
+def save_poster(path: Path, poster: Image.Image) -> None:
     check_target(path)
     with atomic(path) as temporary:
         exif = Image.Exif()
         exif[ExifTags.Base.Software] = SOFTWARE
-        poster = draw_poster(columns, footnote)
         poster.save(temporary, exif=exif, quality=POSTER_QUALITY, subsampling="4:4:4", optimize=True)

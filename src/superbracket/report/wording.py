@@ -7,9 +7,9 @@ from ..frame import Tags
 
 FIGURES = {  # label, format, meaning
     "range_gained_stops": ("Range gained", "{:.1f} stops", "More light and shade than the reference holds."),
-    "noise_gained_stops": ("Noise removed", "{:.1f} stops", "As if the reference had gathered this much more light."),
+    "noise_gained_stops": ("Noise removed", "{:.1f} stops", "Against the reference. Each stop halves the noise."),
     "supported_scale": ("Supported scale", "{:.1f}×", "The resolution that these frames really support."),
-    "blur_pixels": ("Blur", "{:.2f} px", "The blur that was found in the photos."),
+    "blur_pixels": ("Lens blur", "{:.2f} px", "Its σ, as found in the photos."),
 }
 
 

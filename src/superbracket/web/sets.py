@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import superbracket
-
+from ..correcting import correct
 from ..errors import OptionError, SuperbracketError
+from ..merging import merge
 from ..options import Look, MergeOptions, OutputOptions, check_choices
 from ..result import Result
 from ..tiles import Progress
@@ -53,8 +53,8 @@ class Recipe:
     def follow(self, progress: Progress) -> Result:
         paths = [photo.path for photo in self.photos]
         if self.command == "merge":
-            return superbracket.merge(paths, progress=progress, stream=True, **self.options)
-        return superbracket.correct(*paths, progress=progress, stream=True, **self.options)
+            return merge(paths, progress=progress, stream=True, **self.options)
+        return correct(*paths, progress=progress, stream=True, **self.options)
 
 
 @dataclass(eq=False)

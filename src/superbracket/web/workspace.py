@@ -4,6 +4,7 @@ import os
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +12,7 @@ from ..batch import find_sets
 from ..errors import SuperbracketError
 from ..io.read import read_header
 from .disk import discard
-from .photos import Photo, file_name, new_id
+from .photos import Photo, file_name
 from .sets import LOOSE, PageSet, Settings
 
 MAX_PHOTOS = 20_000  # several full cards
@@ -27,6 +28,7 @@ class Workspace:
         self.arrived: list[Photo] = []  # and not yet grouped
         self.merging, self.exporting = ThreadPoolExecutor(1), ThreadPoolExecutor(1)  # each job uses every core
         self._folders: dict[str, Path] = {}
+        self._numbers = count()  # sets are listed in the order of their folders
         self._grouping = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -44,7 +46,7 @@ class Workspace:
         if len(self.photos) >= MAX_PHOTOS:
             raise SuperbracketError(f"The page holds at most {MAX_PHOTOS:,} photos. For more, use superbracket batch")
         if folder not in self._folders or (self._folders[folder] / file_name(name)).exists():
-            self._folders[folder] = self.root / new_id()
+            self._folders[folder] = self.root / str(next(self._numbers))
             self._folders[folder].mkdir()
         path = self._folders[folder] / file_name(name)
         path.touch(exist_ok=False)

@@ -30,9 +30,10 @@ export function frame(photo, change) {
   return element("figure", { id: `frame-${photo.id}`, class: "frame" },
     thumbnail(photo),
     element("input", { type: "checkbox", "aria-label": `Use ${photo.name}`, title: "Use this frame", onchange: use }),
-    element("button", { "aria-label": `Take ${photo.name} as the reference`, title: "The result shows this frame’s view", onclick: refer }),
-    element("p", {}, element("span", { class: "name", title: photo.name }, photo.name), element("span", { "data-stops": "" })),
-    element("p", { class: "detail" }, photo.settings || "No exposure tags"));
+    element("button", { "aria-label": `Take ${photo.name} as the reference`, title: "The result shows this frame’s view", onclick: refer }, "Reference"),
+    element("span", { class: "tag", "data-stops": "" }),
+    element("p", { class: "name", title: photo.name }, photo.name),
+    element("p", { class: "detail", title: photo.settings }, photo.settings || "No exposure tags"));
 }
 
 export function markFrame(figure, photo, { settings, result }) {
@@ -46,5 +47,4 @@ export function markFrame(figure, photo, { settings, result }) {
   figure.querySelector("[data-stops]").textContent = photo.rejected ? "Left out" : photo.stops;
   button.hidden = !used || settings.command !== "merge";
   button.ariaPressed = String(settings.reference === photo.id);
-  button.textContent = automatic ? "Reference (auto)" : "Reference";
 }

@@ -112,7 +112,7 @@ function fetchDownloads() {
 
 async function upload(found) {
   const isPhoto = ({ file, folder }) => !folder || state.suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix));
-  const files = found.filter(isPhoto);
+  const files = found.filter(isPhoto).sort((a, b) => a.folder.localeCompare(b.folder, [], { numeric: true }));
   if (!files.length) complain("That folder holds no photos.");
   window.onbeforeunload = (event) => event.preventDefault(); // the files that are still to come would be lost
   for (const [index, { file, folder }] of files.entries()) {

@@ -31,7 +31,7 @@ export class Tiles {
 
   // Draws the picture into `place`, coarse levels under fine ones, and returns whether all that is wanted has come.
   draw(context, place) {
-    const halvings = Math.floor(Math.log2(this.picture.width / place.width) + 0.3);
+    const halvings = Math.floor(Math.log2(this.picture.width / place.width) + 0.1);
     const finest = Math.min(this.top, Math.max(0, halvings));
     let complete = true;
     for (let level = this.top; level >= finest; level--) {
