@@ -63,8 +63,9 @@ def test_a_sky_has_no_halo_along_a_dark_tower():
     plane = np.full((600, 900), 2.0)
     plane[:, 400:600] = 0.02
     row = toned(grey(plane))[300, :, 1]
-    assert np.ptp(row[:400]) <= 3
-    assert np.ptp(row[400:600]) <= 3
+    for even in (row[:400], row[400:600]):
+        assert np.ptp(even) <= 10  # a slow swell across the picture
+        assert np.abs(even[20:] - even[:-20]).max() <= 3  # and no rim
 
 
 def test_a_smooth_glow_gets_no_rings_or_steps():
@@ -143,6 +144,11 @@ def test_a_window_is_toned_as_in_the_whole(look):
     toning = plan_toning(scene_of(light), look)
     window = toning.photo(light[33:90, 71:180], (33, 71), light.shape[:2])
     assert np.abs(window.astype(int) - toning.photo(light)[33:90, 71:180]).max() <= 1
+
+
+def test_the_unknown_power_of_an_untagged_bracket_hardly_changes_the_look():
+    curve = np.tile(CODES[:, None] ** 1.8, 3)
+    assert np.abs(toned(room() ** 1.4, curve=curve**1.4) - toned(room(), curve=curve)).mean() < 3
 
 
 def test_absolute_units_do_not_change_the_look():

@@ -305,3 +305,11 @@ def test_render_tones_a_radiance_file_as_the_merge_did(tmp_path, suffix):
     (radiance,) = saved_as(tmp_path, [suffix], result, linear=True)
     superbracket.render(radiance, outputs=[tmp_path / "again.png"])
     assert np.abs(opened(tmp_path / "again.png") * 255 - result.photo()).mean() < 0.6
+
+
+@pytest.mark.parametrize("look", ["natural", "reference"])
+def test_an_exr_remembers_the_cameras_curve_and_its_white(tmp_path, look):
+    curve = np.linspace(0, 1, 256)[:, None] ** [1.5, 1.6, 1.7]
+    result = result_of(room() * 500, curve=curve, white=500.0, absolute=True)
+    (path,) = saved_as(tmp_path, [".exr"], result)
+    assert np.abs(superbracket.render(path).photo(look) - result.photo(look).astype(int)).max() <= 1

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .findings import Report
+from .io.exr_toning import with_stored_toning
 from .io.read import read_scene
 from .io.write import check_outputs
 from .options import OutputOptions
@@ -25,7 +26,7 @@ def render(
     """
     path = Path(radiance)
     check_outputs(outputs, inputs=[path], options=output_options)
-    result = Result(read_scene(path), Report("render", reference=path.name), [path], progress)
+    result = Result(with_stored_toning(read_scene(path), path), Report("render", reference=path.name), [path], progress)
     if outputs:
         result.save(*outputs, options=output_options)
     return result

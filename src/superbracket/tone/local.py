@@ -9,8 +9,11 @@ from ..colour import Array
 
 Curve = Callable[[Array], Array]
 
-DETAIL = 0.8  # stops; smaller differences are texture, and larger ones are edges
-HIGHLIGHT_CLARITY = 1.35  # makes up for the contrast that the shoulder of the final curve takes
+DETAIL = 1.5  # stops; smaller differences are texture, and larger ones are edges
+HIGHLIGHT_CLARITY = 1.25  # makes up for the contrast that the shoulder of the final curve takes
+SAMPLING = 1.0  # stops between the brightnesses at which the filter is worked out
+# Between these levels of the pyramid, the detail that is kept fades to this share, which lets whole windows darken.
+FADING_LEVELS, COARSE_SHARE = (3, 8), 0.45
 SMALLEST_LEVEL = 2  # pixels; a pyramid that stops sooner leaves a wide glow around large dark shapes
 CELL = 6  # pixels between the grid's nodes
 LEVEL_SPACING = 0.5  # stops between them
@@ -20,22 +23,21 @@ LEAST_SLOPE = 0.15  # brighter light always comes out brighter, so that no edge 
 def local_laplacian(picture: Array, curve: Curve, clarity: float) -> Array:
     """Take edges and large areas through `curve`, and multiply the contrast of detail by `clarity`.
 
-    The local Laplacian filter of Paris, Hasinoff & Kautz (2011), which leaves no halos, sampled at a few
+    The local Laplacian filter of Paris, Hasinoff & Kautz (2011), which leaves no rims at edges, sampled at a few
     brightnesses as Aubry et al. (2014) do.
     """
-    pyramid = _gaussian(picture)
+    pyramid, curved = _gaussian(picture), curve(picture)
     bands = [np.zeros_like(level) for level in pyramid[:-1]]
-    curved = curve(picture)
-    for centre in np.arange(picture.min(), picture.max() + DETAIL, DETAIL, dtype=np.float32):
+    for centre in np.arange(picture.min(), picture.max() + SAMPLING, SAMPLING, dtype=np.float32):
         near = np.clip(picture, centre - DETAIL, centre + DETAIL)
         contrast = np.float32(clarity * np.interp(centre, (0, 3), (1, HIGHLIGHT_CLARITY)))
-        remapped = _gaussian(curved - curve(near) + contrast * near)
-        for band, guide, fine, coarse in zip(bands, pyramid, remapped, remapped[1:], strict=False):
-            band += np.maximum(1 - np.abs(guide - centre) / DETAIL, 0) * (fine - _enlarged(coarse, fine))
-    result = _gaussian(curved)[-1]
-    for band in reversed(bands):
-        result = _enlarged(result, band) + band
-    return result
+        lost = _gaussian(contrast * near - curve(near))
+        for band, guide, fine, coarse in zip(bands, pyramid, lost, lost[1:], strict=False):
+            band += np.maximum(1 - np.abs(guide - centre) / SAMPLING, 0) * (fine - _enlarged(coarse, fine))
+    restored = np.zeros_like(pyramid[-1])
+    for level, band in reversed(list(enumerate(bands))):
+        restored = _enlarged(restored, band) + np.float32(np.interp(level, FADING_LEVELS, (1, COARSE_SHARE))) * band
+    return np.asarray(curved + restored)
 
 
 def fitted_grid(picture: Array, gains: Array, curve: Curve, clarity: float, levels: Array) -> Array:
@@ -56,8 +58,8 @@ def fitted_grid(picture: Array, gains: Array, curve: Curve, clarity: float, leve
         return np.asarray(cv2.GaussianBlur(sums, (5, 5), 0.9, borderType=cv2.BORDER_CONSTANT))
 
     counts, sums = gathered(None), gathered(gains.ravel())
-    apart = np.abs(levels - levels[:, None])
-    reach = np.exp(-3 * np.sqrt(apart**2 + 0.25), dtype=np.float64)
+    # Weights between levels: round at the top, and with tails that never vanish, so that every node gets a gain.
+    reach = np.exp(-3 * np.hypot(levels - levels[:, None], LEVEL_SPACING), dtype=np.float64)
     near = np.clip(levels, levels[:, None] - DETAIL, levels[:, None] + DETAIL)
     beyond = curve(levels) - levels - (curve(near) - near) + (clarity - 1) * (near - levels[:, None])
     grid = (sums @ reach + counts @ (reach * beyond)) / (counts @ reach)

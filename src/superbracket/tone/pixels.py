@@ -54,27 +54,39 @@ def look_up_gains(
 
 @kernel
 def show(
-    light: Array, gains: Array, luminance: Array, saturation: float, bleach: Array, curve: Array, shown: Array
+    light: Array,
+    gains: Array,
+    luminance: Array,
+    saturation: float,
+    hue_kept: float,
+    bleach: Array,
+    curve: Array,
+    shown: Array,
 ) -> None:
-    """Lift (n * 3) light by its gains, and take it through the curve without turning its hue.
+    """Lift (n * 3) light by its gains, and take it through the curve.
 
-    The curve moves the greatest and the least channel, and the third keeps its place between them.
+    A curve on each channel turns hues. They are kept by putting the middle channel back in its place between the
+    other two.
     """
-    of_red, of_green, of_blue, vivid = luminance[0], luminance[1], luminance[2], np.float32(saturation)
+    of_red, of_green, of_blue = luminance[0], luminance[1], luminance[2]
+    vivid, kept = np.float32(saturation), np.float32(hue_kept)
     for x in range(len(gains)):
         red, green, blue = light[3 * x] * gains[x], light[3 * x + 1] * gains[x], light[3 * x + 2] * gains[x]
         grey = max(of_red * red + of_green * green + of_blue * blue, DARKEST)
         high, low = max(red, green, blue), min(red, green, blue)
+        middle = max(min(red, green), min(max(red, green), blue))
         # Pale colours gain the most, and none leaves the gamut: negative light is mixed with grey until it is 0.
         purity = max(grey - low, DARKEST) / grey
         spread = min(ONE + (vivid - ONE) * max(ONE - purity, ZERO), ONE / purity)
-        top, bottom = grey + spread * (high - grey), grey + spread * (low - grey)
-        top_shown, bottom_shown = look_up(curve, top), look_up(curve, bottom)
-        bottom_shown += look_up(bleach, top) * (top_shown - bottom_shown)
-        slope = (top_shown - bottom_shown) / max(high - low, DARKEST)
-        shown[3 * x] = bottom_shown + slope * (red - low)
-        shown[3 * x + 1] = bottom_shown + slope * (green - low)
-        shown[3 * x + 2] = bottom_shown + slope * (blue - low)
+        top = look_up(curve, grey + spread * (high - grey))
+        bottom = look_up(curve, grey + spread * (low - grey))
+        between = look_up(curve, grey + spread * (middle - grey))
+        between += kept * (bottom + (top - bottom) * (middle - low) / max(high - low, DARKEST) - between)
+        whiter = look_up(bleach, high)
+        bottom, between = bottom + whiter * (top - bottom), between + whiter * (top - between)
+        shown[3 * x] = top if red == high else bottom if red == low else between
+        shown[3 * x + 1] = top if green == high else bottom if green == low else between
+        shown[3 * x + 2] = top if blue == high else bottom if blue == low else between
 
 
 @kernel

@@ -24,5 +24,5 @@ def reinhard_grade(scene: Scene, ev: float) -> tuple[Grade, float]:
     scaled = np.exp2(np.arange(-16, np.log2(white) + 4, SPACING))
     grid = np.tile(gain * (1 + scaled / white**2) / (1 + scaled), (2, 2, 1)).astype(np.float32)
     gains = Gains(grid, float(np.log2(scaled[0] / gain)), SPACING, np.append(weights, np.float32(0)))
-    # An unbounded curve leaves it to the encoding to clip, each channel by itself.
-    return Grade(gains, weights, 1.0, np.zeros(len(KNOTS), np.float32), KNOTS.astype(np.float32)), float(gain)
+    bleach, curve = np.zeros(len(KNOTS), np.float32), np.minimum(KNOTS, 1).astype(np.float32)
+    return Grade(gains, weights, 1.0, 0.0, bleach, curve), float(gain)

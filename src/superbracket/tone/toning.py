@@ -28,6 +28,7 @@ class Grade:
     gains: Gains
     luminance: Array  # (3,) float32 weights
     saturation: float
+    hue_kept: float  # 0 takes each channel through the curve by itself; 1 keeps the hue of the light
     bleach: Array  # from lifted light to how far its colour has gone to white
     curve: Array  # from lifted light to the screen's, 0..1
 
@@ -37,7 +38,8 @@ class Grade:
         gains, shown = np.empty((len(rows), len(columns)), np.float32), np.empty_like(light)
         rows, columns = rows * (plan.grid.shape[0] - 1), columns * (plan.grid.shape[1] - 1)
         look_up_gains(light, rows, columns, plan.grid, plan.weights, plan.darkest, plan.spacing, gains)
-        show(light.ravel(), gains.ravel(), self.luminance, self.saturation, self.bleach, self.curve, shown.ravel())
+        colour = self.luminance, self.saturation, self.hue_kept, self.bleach
+        show(light.ravel(), gains.ravel(), *colour, self.curve, shown.ravel())
         return shown
 
 

@@ -9,6 +9,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from ...colour import Array
 from ...scene import Scene, Strip
+from ..exr_toning import toning_attributes
 from .deflate import deflate, differenced
 from .directory import Directory
 from .metadata import plain_values, within
@@ -71,9 +72,8 @@ class ExrSink(Sink[list[bytes]]):
             "screenWindowWidth": _number(1),
             "chromaticities": ("chromaticities", np.array(scene.primaries.chromaticities, "<f4").tobytes()),
             **_described(self.job.tags),
+            **toning_attributes(scene),
         }
-        if scene.absolute:
-            attributes["whiteLuminance"] = _number(1)  # cd/m²
         listed = (
             f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value
             for name, (kind, value) in attributes.items()
