@@ -77,7 +77,7 @@ def unit(result: Result) -> float:
 
 
 def make(job: Job, progress: Progress | None) -> Record:
-    gc.collect()  # frames that the last set left in reference cycles
+    gc.collect()  # frames that earlier sets left in reference cycles
     result = estimate(job, progress)
     scene, notes, samples = result.scene, result.report.notes, list[Array]()
     if job.toning:

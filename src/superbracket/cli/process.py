@@ -1,5 +1,6 @@
 """The command's own process: a quick start, a quick end, and Ctrl-C that is never kept waiting."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 GRACE_SECONDS = 0.6  # for the work to unwind by itself after Ctrl-C
 TEMPORARY = ".superbracket-"  # how `io.write.atomic` names its files
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
+REUSED_BYTES = 32 << 20  # the largest block that glibc can be told to keep for reuse
 
 temporaries: set[Path] = set()  # all that this process has opened; the finished ones are gone already
 
@@ -35,8 +38,20 @@ def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make a few hundred thousand lasting objects, which the collector would search again and again.
     gc.disable()
+    tune_heap()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.addaudithook(note_temporary)
+
+
+def tune_heap() -> None:
+    """By default glibc keeps a heap for each thread, which wastes a tenth of a merge's memory and more in a batch.
+
+    It also hands each tile's arrays back to the system, which must then clear them again for the next tile.
+    """
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)
+        mallopt(M_MMAP_THRESHOLD, REUSED_BYTES)
+        mallopt(M_TRIM_THRESHOLD, 2 * REUSED_BYTES)
 
 
 def leave(status: int) -> NoReturn:
