@@ -1,6 +1,7 @@
 """The page in a real browser."""
 
 import base64
+import re
 import threading
 import time
 from io import BytesIO
@@ -132,10 +133,9 @@ def test_a_folder_is_sorted_and_all_of_it_processed(page, card):
 
 
 def test_by_keyboard_alone(page, bracket):
+    page.on("filechooser", lambda chooser: chooser.set_files(bracket))  # early, since it takes a moment to hold
     tab_to(page, "#welcome button")
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Enter")
-    chooser.value.set_files(bracket)
+    page.keyboard.press("Enter")
     expect(page.locator(".frame")).to_have_count(3)
     for selector, key in ((".frame input", "Space"), ("[name=scale]", "ArrowLeft"), ("#run", "Enter")):
         tab_to(page, selector)
@@ -190,6 +190,11 @@ def test_errors_are_words_and_names_stay_text(page, bracket):
     page.route("**/api/**", lambda route: route.abort())
     page.get_by_role("button", name="Remove this set").click()
     expect(page.locator("#problems")).to_contain_text("does not answer")
+
+
+def test_a_photo_that_is_cut_short_is_named(page, bracket):
+    drop(page, {path.name: path.read_bytes()[: -5000 if path == bracket[0] else None] for path in bracket})
+    expect(page.locator("#problems")).to_contain_text(re.compile("shot-01.jpg.*truncated"))
 
 
 def test_light_and_dark_follow_the_system(page):

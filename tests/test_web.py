@@ -138,6 +138,12 @@ def test_folders_stay_apart_and_can_be_joined(visitor, bracket):
     assert [len(found["photos"]) for found in visitor.sets()] == [6, 1]
 
 
+def test_frames_without_tags_show_their_rough_exposure(visitor, tmp_path):
+    paths = shoot_bracket(draw_scene(400, 600), (-2, 0, 2)).save(tmp_path / "bare", tagged=False)
+    dark, middle, bright = (photo["settings"] for photo in visitor.drop(paths)[0]["photos"])
+    assert (dark[:7], middle, bright[:7]) == ("about −", "about 0 EV", "about +")
+
+
 def test_bad_files_are_named_as_the_user_knows_them(visitor, bracket):
     for content in (b"", b"just words"):
         refusal = visitor.upload(content, "été 1.jpg")

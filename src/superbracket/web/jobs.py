@@ -4,13 +4,16 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import Executor
 
+from numba.core.event import install_recorder
+
 from ..errors import Cancelled, SuperbracketError
 from ..tiles import Progress
 
 
 class Job:
     def __init__(self, work: Callable[[Progress], None], queue: Executor) -> None:
-        self.stage, self.share = "waiting its turn", 0.0
+        self._stage, self.share = "waiting its turn", 0.0
+        self._compiled: list[object] = []  # Numba's events, which it raises only for kernels that are not on disk
         self.error: str | None = None
         self._cancelled = False
         self._future = queue.submit(self._run, work)
@@ -19,19 +22,25 @@ class Job:
     def is_active(self) -> bool:
         return not self._future.done()
 
+    @property
+    def stage(self) -> str:
+        return f"{self._stage} (the first time is slow)" if self._compiled else self._stage
+
     def cancel(self) -> None:
-        self._cancelled, self.stage = True, "cancelling"
+        self._cancelled, self._stage = True, "cancelling"
         self._future.cancel()
 
     def _advance(self, stage: str, share: float) -> None:
         if self._cancelled:
             raise Cancelled("Cancelled")
-        self.stage, self.share = stage, share
+        self._stage, self.share = stage, share
 
     def _run(self, work: Callable[[Progress], None]) -> None:
         try:
             self._advance("starting", 0)
-            work(self._advance)
+            with install_recorder("numba:compile") as recorder:
+                self._compiled = recorder.buffer
+                work(self._advance)
         except Exception as error:
             self.error = None if self._cancelled else explained(error)
 

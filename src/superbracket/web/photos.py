@@ -36,6 +36,7 @@ class Photo:
     path: Path  # of our copy
     header: Header
     id: str = field(default_factory=new_id)
+    rough_exposure: float | None = None  # against the middle of its set, as grouping saw it
     _pyramid: Pyramid | None = None
     _decoding: threading.Lock = field(default_factory=threading.Lock)
     _tiles: Path | None = None

@@ -54,12 +54,13 @@ def describe_set(workspace: Workspace, page_set: PageSet) -> dict[str, Any]:
 
 def describe_photo(photo: Photo, found: FrameReport | None) -> dict[str, Any]:
     height, width = photo.header.size
+    guess = f"about {word_stops(photo.rough_exposure)}" if photo.rough_exposure and not found else "No exposure tags"
     return {
         "id": photo.id,
         "name": photo.name,
         "width": width,
         "height": height,
-        "settings": word_settings(photo.header.tags),
+        "settings": word_settings(photo.header.tags) or guess,
         "stops": word_stops(found.exposure) if found else "",
         "rejected": found.left_out if found else None,
     }

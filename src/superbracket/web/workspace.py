@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
+from statistics import median_high
 from typing import Self
 
 from ..batch import find_sets
@@ -70,6 +71,8 @@ class Workspace:
                 del self.arrived[: len(by_path)]
                 self._folders = {}
             for found in survey.sets:
+                for path, stops in zip(found.paths, found.stops, strict=True):
+                    by_path[path].rough_exposure = 2 ** (stops - median_high(found.stops))
                 settings = Settings(command="correct" if found.kind == "pair" else "merge")
                 self._add(PageSet([by_path.pop(path) for path in found.paths], found.kind, settings))
             if survey.singles:

@@ -29,11 +29,11 @@ export function frame(photo, change) {
   const refer = () => change(({ reference }) => ({ reference: reference === photo.id ? null : photo.id }));
   return element("figure", { id: `frame-${photo.id}`, class: "frame" },
     thumbnail(photo),
-    element("input", { type: "checkbox", "aria-label": `Use ${photo.name}`, title: "Use this frame", onchange: use }),
     element("button", { "aria-label": `Take ${photo.name} as the reference`, title: "The result shows this frame’s view", onclick: refer }, "Reference"),
-    element("span", { class: "tag", "data-stops": "" }),
-    element("p", { class: "name", title: photo.name }, photo.name),
-    element("p", { class: "detail", title: photo.settings }, photo.settings || "No exposure tags"));
+    element("label", { class: "name", title: photo.name },
+      element("input", { type: "checkbox", "aria-label": `Use ${photo.name}`, onchange: use }), photo.name),
+    element("p", { class: "detail", title: photo.settings },
+      element("span", { "data-stops": "" }), photo.settings));
 }
 
 export function markFrame(figure, photo, { settings, result }) {

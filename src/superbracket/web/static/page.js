@@ -83,7 +83,8 @@ function draw() {
 }
 
 function drawPicture({ id, photos, settings, result }) {
-  const photo = photos.find((one) => one.id === (result ?? settings).reference) ?? photos[Math.floor(photos.length / 2)];
+  const used = photos.filter((one) => !settings.left_out.includes(one.id));
+  const photo = photos.find((one) => one.id === (result ?? settings).reference) ?? used[used.length >> 1] ?? photos[0];
   const picture = (url, { width, height }, query = "") => ({ url: `api/${url}`, width, height, query });
   const toning = `look=${settings.look ?? result?.look}&ev=${settings.ev}`;
   viewer.show(id, picture(`photos/${photo.id}`, photo), result && picture(`sets/${id}/${result.id}`, result, toning));
@@ -143,5 +144,9 @@ byId("run-all").onclick = () => unfinished().forEach((set) => act("run", set));
 byId("download").onclick = download;
 byId("dismiss").onclick = () => showProblems([]);
 window.onhashchange = draw;
+// A photo can have a sound header and be cut short after it. An image does not say why it failed, so ask again.
+document.addEventListener("error", ({ target }) => {
+  if (target.src?.endsWith("/thumbnail")) ask("GET", target.src.split("/api/")[1]).catch((error) => complain(error.message));
+}, { capture: true });
 
 uploads = refresh().then(() => state?.ungrouped && group());

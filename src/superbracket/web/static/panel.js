@@ -24,7 +24,8 @@ export function drawPanel(set, { looks, formats, sets }) {
   for (const part of panel.querySelectorAll("[data-for]")) part.hidden = part.dataset.for !== settings.command;
   for (const part of panel.querySelectorAll("[data-needs-result]")) part.hidden = !result;
 
-  const [width, height] = [photos[0].width, photos[0].height].map((side) => side * settings.scale);
+  const first = photos.find(({ id }) => !settings.left_out.includes(id)) ?? photos[0];
+  const [width, height] = [first.width, first.height].map((side) => side * settings.scale);
   const megapixels = (width * height) / 1e6;
   say(byId("size"), `${width} × ${height} · ${megapixels.toFixed(megapixels < 10 ? 1 : 0)} MP`);
   say(byId("ev-value"), `${settings.ev > 0 ? "+" : ""}${settings.ev.toFixed(1).replace("-", "−")} EV`);

@@ -8,5 +8,5 @@ export async function ask(method, path, body) {
     throw new Error(body instanceof Blob ? `${body.name} could not be copied in.` : UNREACHABLE);
   });
   if (!response.ok) throw new Error(await response.text());
-  return response.status === 204 ? null : response.json();
+  return response.headers.get("content-type") === "application/json" ? response.json() : null;
 }

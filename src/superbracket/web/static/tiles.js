@@ -29,21 +29,22 @@ export class Tiles {
     return Boolean(this.#tile(this.top, 0, 0, true));
   }
 
-  // Draws the picture into `place`, coarse levels under fine ones, and returns whether all that is wanted has come.
+  // Draws the picture into `place`, and returns whether every tile of the wanted level has come.
   draw(context, place) {
     const halvings = Math.floor(Math.log2(this.picture.width / place.width) + 0.1);
-    const finest = Math.min(this.top, Math.max(0, halvings));
-    let complete = true;
-    for (let level = this.top; level >= finest; level--) {
-      const [columns, rows] = [["width", "x"], ["height", "y"]].map(([length, start]) =>
-        spans(Math.ceil(this.picture[length] / 2 ** level), place[start], place[length], context.canvas[length]));
-      for (const row of rows) {
-        for (const column of columns) {
-          const tile = this.#tile(level, column.index, row.index, level === finest);
-          if (tile) context.drawImage(tile, column.from, row.from, column.to - column.from, row.to - row.from);
-          else if (level === finest) complete = false;
-        }
-      }
+    return this.#drawLevel(context, place, Math.min(this.top, Math.max(0, halvings)), true);
+  }
+
+  // Coarser tiles that are already here go under a level that has holes.
+  #drawLevel(context, place, level, wanted) {
+    const [columns, rows] = [["width", "x"], ["height", "y"]].map(([length, start]) =>
+      spans(Math.ceil(this.picture[length] / 2 ** level), place[start], place[length], context.canvas[length]));
+    const cells = rows.flatMap((row) =>
+      columns.map((column) => ({ row, column, tile: this.#tile(level, column.index, row.index, wanted) })));
+    const complete = cells.every(({ tile }) => tile);
+    if (!complete && level < this.top) this.#drawLevel(context, place, level + 1, false);
+    for (const { row, column, tile } of cells) {
+      if (tile) context.drawImage(tile, column.from, row.from, column.to - column.from, row.to - row.from);
     }
     return complete;
   }
