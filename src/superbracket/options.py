@@ -126,8 +126,8 @@ class OutputOptions:
 class BatchOptions:
     """How a folder of photos is worked through."""
 
-    format: str = "jpg"
-    """The results' suffix: jpg, png, avif, tif, exr, hdr or dng."""
+    format: Literal["jpg", "png", "avif", "tif", "exr", "hdr", "dng"] = "jpg"
+    """The results' suffix."""
     group_size: int | None = None
     """Take every N photos as one set, whatever they show."""
     same_look: bool = False
@@ -136,6 +136,7 @@ class BatchOptions:
     """Send the sets to the workers of this Dask scheduler."""
 
     def __post_init__(self) -> None:
+        check_choices(self)
         check_positive(self, "group_size")
 
 
