@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from cards import BRACKET, Card, scenery
 from PIL import Image
+from raw_files import sense, write_dng
 
 from superbracket.batch import records, workers
 from superbracket.cli import run
@@ -63,7 +64,10 @@ def test_results_keep_their_subfolders_and_are_never_input(card, batch):
         assert "3 sets, and left 1 single shot" in batch("--dry-run", to=to)
 
 
-def test_a_result_never_replaces_an_input(card, batch):
+@pytest.mark.parametrize("twins", [False, True])
+def test_a_result_never_replaces_an_input(card, batch, twins):
+    for path in list(card.folder.iterdir()) * twins:
+        write_dng(path.with_suffix(".dng"), sense(0.1 * scenery(1)))
     before = results(card.folder)
     assert "also an input" in batch("--overwrite", to=card.folder, status=1)
     assert results(card.folder) == before

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from ..errors import OptionError, SuperbracketError, explain
-from ..io.write import check_outputs, check_target, written_by_us
+from ..io.write import check_target, written_by_us
 from ..options import BatchOptions, MergeOptions, OutputOptions
 from ..tiles import Progress, Stages
 from ..version import SOFTWARE
@@ -42,9 +42,8 @@ def run(
     if options.same_look and (options.format in ("exr", "hdr", "dng") or output.linear):
         merging, options = replace(merging, absolute=True), replace(options, same_look=False)
     paths = result_paths(survey.sets, folder, results, options.format)
-    inputs = {path.resolve() for path in [*survey.singles, *(path for found in survey.sets for path in found.paths)]}
-    if clash := next((path for path in paths if path.resolve() in inputs), None):
-        raise SuperbracketError(f"Cannot write {clash}: it is also an input. Choose another folder for the results")
+    used = [*survey.singles, *(path for found in survey.sets for path in found.paths), *merging.dark, *merging.flat]
+    check_clashes(paths, used, folder, results)
 
     outcomes: dict[Path, Outcome] = {}
 
@@ -53,7 +52,6 @@ def run(
         announce(outcome)
 
     with drafts_folder(results) as drafts:
-        check_outputs([drafts / f"result.{options.format}"], options=output)
         check_target(results / sheet.NAME, overwrite=output.overwrite)
         jobs = plan_jobs(survey.sets, drafts, options, merging, output)
         due = []
@@ -82,6 +80,16 @@ def result_paths(sets: list[PhotoSet], folder: Path, results: Path, suffix: str)
             path = path.with_stem(f"{path.stem}-{first.suffix[1:]}")
         paths[str(path).casefold()] = path
     return list(paths.values())
+
+
+def check_clashes(paths: list[Path], used: list[Path], folder: Path, results: Path) -> None:
+    """Whatever the walk came upon is an input, even a raw file's unused JPEG twin."""
+    inputs, walked = {path.resolve() for path in used}, folder.resolve()
+    is_skipped = walked in results.resolve().parents
+    for path in filter(Path.exists, paths):
+        was_walked = not is_skipped and walked in path.resolve().parents
+        if path.resolve() in inputs or (was_walked and not records.has_record(path) and not written_by_us(path)):
+            raise SuperbracketError(f"Cannot write {path}: it is also an input. Choose another folder for the results")
 
 
 @contextmanager

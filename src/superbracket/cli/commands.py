@@ -159,10 +159,7 @@ def capture(arguments: Namespace, terminal: Terminal) -> None:
     options, settings = filled(CaptureOptions, arguments), filled(MergeOptions, arguments)
     filled(OutputOptions, arguments)  # a mistake in these must show before the shutter fires
     from ..capture import shoot_bracket, shoot_pair, unused
-    from ..io.write import SUFFIXES
 
-    if f".{suffix}" not in SUFFIXES:
-        raise OptionError(f"format must be one of {', '.join(known[1:] for known in SUFFIXES)}")
     shoot = (shoot_pair if is_pair else shoot_bracket)(arguments.output, options)
     for note in shoot.notes:
         terminal.say(note)

@@ -21,7 +21,6 @@ SPECIAL: dict[str, dict[str, Any]] = {
     "reference": {"type": str, "metavar": "PHOTO"},
     "response": {"type": str, "metavar": "FILE"},
     "save_aligned": {"type": values.path, "metavar": "FOLDER"},
-    "format": {"type": values.suffix, "metavar": "SUFFIX"},
     "scheduler": {"type": str, "metavar": "ADDRESS"},
 }
 REWORDED = {  # where the flag differs from the field
@@ -72,7 +71,8 @@ def syntax(field: Field[Any]) -> dict[str, Any]:
     if kind is bool:
         return {"action": "store_false" if field.default else "store_true"}
     if get_origin(kind) is Literal:
-        return {"choices": get_args(kind), "type": int if isinstance(get_args(kind)[0], int) else str.lower}
+        word = values.suffix if field.name == "format" else str.lower
+        return {"choices": get_args(kind), "type": int if isinstance(get_args(kind)[0], int) else word}
     if get_origin(kind) is tuple:
         return {"action": "extend", "nargs": "+", "type": values.path, "metavar": "PHOTO"}
     if kind is Path:

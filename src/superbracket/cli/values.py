@@ -78,7 +78,8 @@ def port(text: str) -> int:
 
 
 def suffix(text: str) -> str:
-    return text.lower().removeprefix(".")
+    name = text.lower().removeprefix(".")
+    return {"jpeg": "jpg", "tiff": "tif"}.get(name, name)
 
 
 def path(text: str) -> Path:
