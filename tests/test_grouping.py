@@ -58,6 +58,11 @@ def test_a_hand_takes_minutes_and_content_ends_the_set(card):
     assert survey(card.folder).singles == before
 
 
+def test_a_hand_that_alternates_dark_and_bright(card):
+    paths = card.shoot(1, [2.0 ** (stop - 7) for stop in (0, -2, 2, -5, 3)], gap=20)
+    assert groups(card.folder) == [paths]
+
+
 def test_a_hesitation_does_not_split_a_bracket(card):
     times = [2.0**-n for n in range(10, 3, -1)]
     paths = card.shoot(1, times[:3], gap=1, after=4, metered=times[3]) + card.shoot(1, times[3:], metered=times[3])

@@ -150,9 +150,10 @@ def views(run: Run) -> list[Run]:
         return [run]
     starts = [0]
     for place, shot in enumerate(run[1:], 1):
-        earlier = range(starts[-1], place)
-        anchor = next((n for n in earlier[:LONGEST_SET] if abs(levels[n] - levels[place]) <= patterns.SAME), None)
-        witnesses = earlier[::-1][:2] if anchor is None else [anchor]
+        # The frames that are closest in exposure share the most. Of equal ones, the first shows a pan.
+        away = {n: max(abs(levels[n] - levels[place]), patterns.SAME) for n in range(starts[-1], place)[:LONGEST_SET]}
+        closest = sorted(away, key=away.__getitem__)
+        witnesses = closest[: 1 if away[closest[0]] == patterns.SAME else 2]
         if not any(alike(run[n], shot) for n in witnesses):
             starts.append(place)
     return cut_at(run, starts[1:])

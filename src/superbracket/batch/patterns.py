@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 SAME = 0.25  # stops; less than a camera's smallest step, which is a third
-UNEVEN = 0.5  # stops by which nominal shutter speeds make equal steps differ, as in 6 s, 2 s and 0.5 s
+UNEVEN = 0.22  # of a step, by which nominal shutter speeds make equal steps differ, as in 6 s, 2 s and 0.5 s
 BRACKET_SPAN = 0.9  # stops; automatic exposure wanders by less between two tries at one view
 LONGEST_CYCLE = 15  # frames; the longest bracket that cameras shoot by themselves
 
@@ -16,7 +16,7 @@ def span(stops: Sequence[float]) -> float:
 def is_ladder(stops: Sequence[float]) -> bool:
     """Three or more exposures, evenly spaced, in any order."""
     steps = [upper - lower for lower, upper in pairwise(sorted(stops))]
-    return len(steps) >= 2 and min(steps) > SAME and span(steps) <= UNEVEN
+    return len(steps) >= 2 and min(steps) > SAME and span(steps) <= UNEVEN * max(*steps, 1)
 
 
 def is_deliberate(stops: Sequence[float]) -> bool:
@@ -30,7 +30,7 @@ def repeats(block: Sequence[float], following: Sequence[float]) -> bool:
     if len(following) != len(block) or span(block) < BRACKET_SPAN:
         return False
     drifts = [after - before for before, after in zip(block, following, strict=True)]
-    return span(drifts) <= min(UNEVEN, span(block) / 4) and abs(drifts[0]) < span(block) / 2
+    return span(drifts) <= min(2 * SAME, span(block) / 8) and abs(drifts[0]) < span(block) / 2
 
 
 def cycle_starts(stops: Sequence[float]) -> list[int]:
