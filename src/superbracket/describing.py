@@ -12,7 +12,6 @@ from .estimate.camera import Estimate
 from .estimate.preview import Preview
 from .findings import FrameReport, Report
 from .frame import Frame
-from .model.lattice import grid
 from .model.shot import LUMA, Model, Shot
 from .options import MergeOptions
 from .scene import Strip
@@ -33,10 +32,9 @@ def describe(frames: Sequence[Frame], found: Estimate, options: MergeOptions, st
         if entry.left_out:
             report.notes.append(f"Left out {frame.name}: {entry.left_out}.")
         else:
-            index = found.order.index(number)
-            shot, share = model.shots[index], found.agreement.shares[index]
+            shot = model.shots[found.order.index(number)]
             x, y = (shot.motion.locate(centre) - centre).ravel()
-            entry = replace(entry, exposure=shot.exposure, shift=(float(x), float(y)), share=share)
+            entry = replace(entry, exposure=shot.exposure, shift=(float(x), float(y)), share=shot.share)
         report.frames.append(entry)
 
     report.response, report.response_source = _response(first), found.response_source
@@ -79,9 +77,7 @@ def _caveats(found: Estimate, options: MergeOptions) -> list[str]:
 
 def sub_pixel_spread(model: Model) -> float:
     """How far the frames' samples lie from the reference's, in pixels RMS. Evenly spread ones give 0.29."""
-    points = grid(5, 5, 0.1, 0.2).astype(float) * model.size[::-1]
-    moved = np.array([shot.motion.locate(points) - points for shot in model.shots[1:] or model.shots])
-    return float(np.sqrt(np.mean((moved - np.rint(moved)) ** 2)))
+    return float(np.sqrt(np.mean(model.phases[1:] ** 2))) if len(model.shots) > 1 else 0.0
 
 
 def _figures(found: Estimate) -> dict[str, float]:
@@ -90,7 +86,7 @@ def _figures(found: Estimate) -> dict[str, float]:
     gain = (variance_at(first, level) / found.agreement.variance[::4, ::4])[level < 0.9]
     depth = sum(shot.exposure**2 / shot.variance[0] for shot in model.shots) * first.variance[0]
     # Each frame that counts adds one sample a pixel, if it fell between the others; the lens limits what they resolve.
-    counted = np.exp(-sum(share * np.log(share + 1e-9) for share in found.agreement.shares))
+    counted = np.exp(-sum(shot.share * np.log(shot.share + 1e-9) for shot in model.shots))
     sampled = np.sqrt(1 + (counted - 1) * min(sub_pixel_spread(model) / 0.25, 1) ** 2)
     return {
         "range_gained_stops": float(np.log2(np.sqrt(depth) / model.shortest)),
@@ -114,7 +110,9 @@ def _thumbnail(preview: Preview, frame: Frame) -> Array:
     shrink = min(THUMBNAIL / max(preview.fullness.shape), 1)
     size = [max(round(side * shrink), 1) for side in preview.fullness.shape[::-1]]
     small = cv2.resize(preview.light, size, interpolation=cv2.INTER_AREA)
-    return _displayed(cv2.transform(small, frame.sensor.matrix) if frame.sensor else small)
+    return _displayed(
+        cv2.transform(small, frame.sensor.matrix / frame.sensor.matrix[1].sum()) if frame.sensor else small
+    )
 
 
 def _detailed_box(preview: Preview, size: tuple[int, int]) -> Box:

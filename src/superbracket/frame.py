@@ -63,6 +63,7 @@ class Frame:
     sensor: Sensor | None = None  # raw files alone
     chroma_step: tuple[int, int] = (1, 1)  # rows and columns that share one colour sample in the file
     lossy: bool = False
+    quantisation: float | None = None  # the RMS step of a JPEG's luma table, in codes
 
     @property
     def size(self) -> tuple[int, int]:

@@ -8,12 +8,19 @@ from typing import Any
 
 from .describing import describe, keep_crop
 from .errors import OptionError, SuperbracketError
-from .estimate.camera import estimate
+from .estimate.camera import Estimate, estimate
 from .estimate.defects import without_stuck_pixels
 from .findings import Report
 from .frame import Frame, Source
 from .io.read import find_photos, read_frames, reoriented
+from .io.read.folders import listed
 from .io.write import check_outputs
+from .measure.aligned import aligned_paths, save_aligned
+from .measure.luminance import white_luminance
+from .measure.preparing import check_settings, prepared
+from .measure.uncertainty import DRAWS, Solve, uncertain_strips
+from .model.blur import lens_within
+from .model.shot import Model
 from .options import MergeOptions, OutputOptions
 from .result import Result
 from .scene import Scene, Strip
@@ -36,15 +43,15 @@ def merge(
     The result holds its pixels, unless they `stream`: they are then solved as `save` writes them. `outputs` are
     checked before the work starts, and written that way.
     """
-    options, stages = replace(options or MergeOptions(), **changes), Stages(progress)
-    sources = find_photos(photos)
-    options = replace(options, reference=_position(options.reference, sources), memory=memory_budget(options.memory))
-    inputs = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    stages = Stages(progress)
+    sources, options, inputs = settle(photos, replace(options or MergeOptions(), **changes))
     check_outputs(outputs, inputs=inputs, options=output_options)
     with stages.stage("reading", 0, 0.1) as advance:
         frames = read_frames(sources, memory=options.memory, advance=advance)
     height, width = frames[options.reference if isinstance(options.reference, int) else 0].size
     check_outputs(outputs, inputs=inputs, options=output_options, size=(height * options.scale, width * options.scale))
+    if options.save_aligned:
+        check_outputs([*outputs, *aligned_paths(options.save_aligned, frames)], inputs=inputs, options=output_options)
     result = Result(*merge_frames(frames, options, stages), inputs, progress)
     if outputs:
         result.save(*outputs, options=output_options)
@@ -53,17 +60,19 @@ def merge(
 
 def merge_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stages) -> tuple[Scene, Report]:
     """The same below the file layer. `options.reference`, if set, is a position among the frames."""
-    reference = options.reference if isinstance(options.reference, int) else None
-    found = estimate(without_stuck_pixels(frames), reference, reoriented, options, stages)
-    model, report = found.model, describe(frames, found, options, stages)
-    first = model.shots[0]
-    # One finished photo at its own size has nothing to gain from a solve.
-    fast = options.fast or (len(model.shots) == options.scale == 1 and not first.frame.mosaic)
-    memory = memory_budget(options.memory) * 2 // 5  # the frames may take the rest
+    found, notes = estimate_frames(frames, options, stages)
+    report = describe(frames, found, options, stages)
+    report.notes += notes
+    if options.save_aligned:
+        with stages.stage("saving the aligned frames", 0.33, 0.35) as advance:
+            save_aligned(found, aligned_paths(options.save_aligned, frames), advance)
+    white = white_luminance(found, options, report.notes) if options.absolute else 1.0
+    model = replace(found.model, white=white, strength=found.model.strength * options.smoothing)
+    first, solve = model.shots[0], _solver(found, model, options)
 
     def strips() -> Iterator[Strip]:
         with stages.stage("solving", 0.35, 1) as advance:
-            for strip in solve_strips(model, options.scale, fast=fast, memory=memory, advance=advance):
+            for strip in uncertain_strips(solve, model, advance) if options.uncertainty else solve(0, advance):
                 keep_crop(report, strip)
                 yield strip
 
@@ -75,7 +84,40 @@ def merge_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stages)
         else first.table[:, :: max(1, first.table.shape[1] // 255)].T
     )
     grey = first.frame.pixels.shape[2] == 1 and not first.frame.mosaic
-    return Scene(height, width, strips, overview, first.frame.primaries, first.frame.tags, curve, grey=grey), report
+    scene = Scene(height, width, strips, overview, first.frame.primaries, first.frame.tags, curve, white, grey=grey)
+    return replace(scene, absolute=options.absolute, uncertain=options.uncertainty), report
+
+
+def settle(photos: Source | Iterable[Source], options: MergeOptions) -> tuple[list[Source], MergeOptions, list[Path]]:
+    """The photos one by one; the options, checked against them; and all the files that are inputs."""
+    photos = listed(photos)
+    settings = check_settings(photos, options)
+    sources = find_photos(photos)
+    options = replace(options, reference=_position(options.reference, sources), memory=memory_budget(options.memory))
+    return sources, options, [Path(source) for source in sources if isinstance(source, str | os.PathLike)] + settings
+
+
+def estimate_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stages) -> tuple[Estimate, list[str]]:
+    """The model of the frames, and notes on what the user gave."""
+    notes: list[str] = []
+    frames, noise = prepared(frames, options, notes)
+    return estimate(without_stuck_pixels(frames), reoriented, options, stages, noise), notes
+
+
+def _solver(found: Estimate, model: Model, options: MergeOptions) -> Solve:
+    if options.method != "default":
+        from .gunturk.methods import Method
+
+        return Method(found, model, options).strips
+    if options.blur is not None:
+        model = replace(model, lens=lens_within(options.blur, options.scale))
+    # One finished photo at its own size has nothing to gain from a solve.
+    fast = options.fast or (len(model.shots) == options.scale == 1 and not model.shots[0].frame.mosaic)
+    memory = memory_budget(options.memory) * 2 // 5  # the frames may take the rest
+    memory //= 1 + DRAWS * options.uncertainty
+    return lambda draw, advance: solve_strips(
+        replace(model, draw=draw), options.scale, fast=fast, memory=memory, advance=advance
+    )
 
 
 def _position(reference: Path | str | int | None, sources: Sequence[Source]) -> int | None:

@@ -32,12 +32,13 @@ class Box(NamedTuple):
         return Box(self.top - halo, self.left - halo, self.height + 2 * halo, self.width + 2 * halo)
 
 
-def plan(height: int, width: int, side: int) -> list[Box]:
-    """Tiles that cover a picture, row by row."""
+def plan(height: int, width: int, side: int, across: int | None = None) -> list[Box]:
+    """Tiles that cover a picture, row by row. They are square, unless they are `across` wide."""
+    across = across or side
     return [
-        Box(top, left, min(side, height - top), min(side, width - left))
+        Box(top, left, min(side, height - top), min(across, width - left))
         for top in range(0, height, side)
-        for left in range(0, width, side)
+        for left in range(0, width, across)
     ]
 
 

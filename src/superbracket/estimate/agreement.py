@@ -31,7 +31,6 @@ class Agreement:
     overview: Array  # (rows, columns, 3), the frames' mean light
     fullness: Array  # (rows, columns), of the least full frame
     variance: Array  # (rows, columns), of the mean at full size
-    shares: list[float]  # each shot's share of the weight
     ghosts: Array  # (rows, columns), the share of the weight that was dropped
 
 
@@ -79,10 +78,9 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
         shots.append(shot)
         weights.append(weight[::SPARSE, ::SPARSE].copy())
     shares = [float(np.mean(weight / np.maximum(mean.weight[::SPARSE, ::SPARSE], 1e-35))) for weight in weights]
+    shots = [replace(shot, share=share) for shot, share in zip(shots, shares, strict=True)]
     ghosts = dropped / (dropped + mean.weight + 1e-30)
-    return Agreement(
-        replace(model, shots=tuple(shots)), mean.light, fullness, 1 / (mean.weight + 1e-30), shares, ghosts
-    )
+    return Agreement(replace(model, shots=tuple(shots)), mean.light, fullness, 1 / (mean.weight + 1e-30), ghosts)
 
 
 def variance_at(shot: Shot, light: Array) -> Array:

@@ -44,7 +44,7 @@ class Template:
 def align(shots: Sequence[Shot], previews: Sequence[Preview], advance: Callable[[float], None]) -> list[Shot]:
     """Refine each shot's motion. They come in order outwards from the reference, which is first."""
     shots, size = list(shots), shots[0].frame.size
-    templates = [Template(Level(step, size)) for step in _steps(size, previews[0].factor)]
+    templates = [Template(Level(step, size)) for step in level_steps(size, previews[0].factor)]
 
     def follow(index: int) -> tuple[Motion, list[tuple[Array, Array]]]:
         samplers = [Sampler(shots[index], previews[index], template.level) for template in templates]
@@ -55,7 +55,7 @@ def align(shots: Sequence[Shot], previews: Sequence[Preview], advance: Callable[
         patches = [sampler.patches(motion) for sampler in samplers]
         return motion, [(tone, weight * trust) for (tone, weight), trust in zip(patches, trusts, strict=True)]
 
-    for wave in _waves([shot.exposure for shot in shots]):
+    for wave in waves([shot.exposure for shot in shots]):
         for index, (motion, patches) in zip(wave, list(threaded(follow, wave)), strict=True):
             shots[index] = replace(shots[index], motion=motion)
             for template, (tone, weight) in zip(templates, patches, strict=True):
@@ -64,22 +64,22 @@ def align(shots: Sequence[Shot], previews: Sequence[Preview], advance: Callable[
     return shots
 
 
-def _steps(size: tuple[int, int], factor: int) -> list[int]:
+def level_steps(size: tuple[int, int], factor: int) -> list[int]:
     steps = [factor]
     while max(size) / (2 * steps[0]) >= COARSEST_SIDE and min(size) / (2 * steps[0]) >= PATCH:
         steps.insert(0, 2 * steps[0])
     return steps + [step for step in (4, 1) if step * 2 <= factor or step == 1 < factor]
 
 
-def _waves(exposures: Sequence[float]) -> list[list[int]]:
+def waves(exposures: Sequence[float]) -> list[list[int]]:
     """Groups of frames that can be aligned at once, each to all the groups before it."""
-    waves, done, waiting = [[0]], [exposures[0]], list(range(1, len(exposures)))
+    groups, done, waiting = [[0]], [exposures[0]], list(range(1, len(exposures)))
     while waiting:
         wave = [n for n in waiting if min(done) / WAVE_RATIO < exposures[n] < max(done) * WAVE_RATIO]
-        waves.append(wave[: max(4, len(done))][:32] or waiting[:1])
-        done += [exposures[n] for n in waves[-1]]
-        waiting = [n for n in waiting if n not in waves[-1]]
-    return waves
+        groups.append(wave[: max(4, len(done))][:32] or waiting[:1])
+        done += [exposures[n] for n in groups[-1]]
+        waiting = [n for n in waiting if n not in groups[-1]]
+    return groups
 
 
 def _follow(sampler: Sampler, template: Template, motion: Motion) -> tuple[Motion, Array]:
@@ -109,11 +109,16 @@ def measure_fringes(shot: Shot, preview: Preview) -> tuple[float, float, float]:
     def magnification(tone: Array, weight: Array) -> float:
         gain = green[0].mean(axis=1, keepdims=True) / tone.mean(axis=1, keepdims=True)
         shift, precision, _ = shifts(tone * gain, green[0], weight * green[1])
-        pull = (precision @ outward[..., None])[..., 0]
-        sureness = (pull * outward).sum(axis=1) + 1e-9
-        each = (pull * shift).sum(axis=1) / sureness
-        found = np.quantile(each, 0.5, weights=sureness, method="inverted_cdf")
-        significant = abs(found) * np.hypot(*level.size) / 2 > 0.1 and found**2 * sureness.sum() > 50
-        return float(found) if significant and abs(found) < LARGEST_FRINGE else 0.0
+        # A mosaic's planes are also shifted as a whole, so the fit has a shift beside the magnification.
+        slopes = np.concatenate([outward[..., None], np.broadcast_to(np.eye(2), precision.shape)], axis=2)
+        found, trust = np.zeros(3), np.ones(len(shift))
+        for _ in range(4):
+            weighted = (precision * trust[:, None, None] @ slopes).reshape(-1, 3)
+            spread = np.linalg.inv(weighted.T @ slopes.reshape(-1, 3) + 1e-9 * np.eye(3))
+            found = spread @ weighted.T @ shift.ravel()
+            misfit = np.einsum("ni,nij,nj->n", shift - slopes @ found, precision, shift - slopes @ found)
+            trust = 1 / (1 + misfit / 4)
+        significant = abs(found[0]) * np.hypot(*level.size) / 2 > 0.15 and found[0] ** 2 > 100 * spread[0, 0]
+        return float(found[0]) if significant and abs(found[0]) < LARGEST_FRINGE else 0.0
 
     return magnification(*red), 0.0, magnification(*blue)

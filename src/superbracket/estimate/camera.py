@@ -1,7 +1,7 @@
 """The whole model of a bracket, from the photos alone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +12,11 @@ from ..model.lattice import Lattice, grid
 from ..model.shot import Model, Shot
 from ..options import MergeOptions
 from ..tiles import Stages, threaded
+from . import features, joint, mutual
 from .agreement import Agreement, agree
 from .alignment import align, measure_fringes
 from .levels import clip_levels, declared_curve, table_for
+from .links import Matcher
 from .noise import Noise, measure_noise
 from .preview import Preview, binning_factor, preview
 from .response import corrected, fit_radiometry
@@ -37,8 +39,9 @@ class Estimate:
 
 
 def estimate(
-    frames: Sequence[Frame], reference: int | None, turn: Turn, options: MergeOptions, stages: Stages
+    frames: Sequence[Frame], turn: Turn, options: MergeOptions, stages: Stages, known: Noise | None = None
 ) -> Estimate:
+    """`options.reference`, if set, is a position among the frames. `known` is the noise of a calibrated camera."""
     with stages.stage("matching", 0.1, 0.15):
         shots = [
             Shot(f, table_for(f, declared_curve(f), clip), clip)
@@ -46,22 +49,42 @@ def estimate(
         ]
         factor = binning_factor(frames)
         originals = list(threaded(lambda shot: preview(shot, factor), shots))
-        chosen = select(shots, originals, reference, turn, moving=options.align)
+        reference = options.reference if isinstance(options.reference, int) else None
+        chosen = select(shots, originals, reference, turn, _matcher(options))
     with stages.stage("calibrating", 0.15, 0.18):
         order, shots, previews, source, anchored = _calibrated(chosen, options)
     with stages.stage("aligning", 0.18, 0.27) as advance:
         if options.align and len(shots) > 1:
-            shots = align(shots, previews, advance)
+            shots = _aligned(shots, previews, options, advance)
     with stages.stage("comparing", 0.27, 0.33):
         fringes = measure_fringes(shots[0], previews[0]) if shots[0].frame.mosaic else (0.0, 0.0, 0.0)
         shots = [replace(shot, gain=_shading(shot, previews[0])) for shot in shots]
-        model, noise = measure_noise(Model(tuple(shots), tolerance=TOLERANCES[options.deghost], fringes=fringes))
-        agreement = agree(model, previews, curves=not _is_linear(shots[0].frame), gains=options.exposures is None)
+        ours = options.method == "default"  # the paper knows one response, and no ghosts
+        model = Model(tuple(shots), tolerance=TOLERANCES[options.deghost if ours else "off"], fringes=fringes)
+        model, noise = measure_noise(model, known)
+        curves = not _is_settled(shots[0].frame, options)
+        agreement = agree(model, previews, curves=curves, gains=ours and options.exposures is None)
     return Estimate(agreement.model, order, chosen.left_out, originals, agreement, noise, source, anchored)
 
 
-def _is_linear(frame: Frame) -> bool:
-    return frame.sensor is not None or frame.pixels.dtype.kind == "f"
+def _is_settled(frame: Frame, options: MergeOptions) -> bool:
+    """Whether the response needs no fitting."""
+    return options.response is not None or frame.sensor is not None or frame.pixels.dtype.kind == "f"
+
+
+def _matcher(options: MergeOptions) -> Matcher | None:
+    return (features.match if options.registration == "features" else mutual.match) if options.align else None
+
+
+def _aligned(
+    shots: list[Shot], previews: list[Preview], options: MergeOptions, advance: Callable[[float], None]
+) -> list[Shot]:
+    if options.registration == "mutual-information":
+        return joint.align_jointly(shots, previews, mutual.mutual_information, joint.HOMOGRAPHY, advance)
+    if options.method != "default":
+        free = joint.WITH_EXPOSURE if options.exposures is None else joint.HOMOGRAPHY
+        return joint.align_jointly(shots, previews, joint.squared_error, free, advance)
+    return align(shots, previews, advance)
 
 
 def _calibrated(chosen: Selection, options: MergeOptions) -> tuple[list[int], list[Shot], list[Preview], str, bool]:
@@ -71,7 +94,7 @@ def _calibrated(chosen: Selection, options: MergeOptions) -> tuple[list[int], li
     step = max(1, round((size[0] * size[1] / COMPARED_PIXELS) ** 0.5))
     views = list(threaded(lambda n: chosen.previews[n].seen_through(chosen.shots[n].motion, size, step), numbers))
     times = [options.exposures[n] if options.exposures else chosen.shots[n].frame.tags.exposure for n in numbers]
-    found = fit_radiometry(views, times, curved=not _is_linear(first), binding=options.exposures is not None)
+    found = fit_radiometry(views, times, curved=not _is_settled(first, options), binding=bool(options.exposures))
     exposures = dict(zip(numbers, found.exposures / found.exposures[numbers.index(chosen.reference)], strict=True))
     order = sorted(numbers, key=lambda n: (n != chosen.reference, abs(math.log(exposures[n]))))
     shots = [
@@ -82,7 +105,7 @@ def _calibrated(chosen: Selection, options: MergeOptions) -> tuple[list[int], li
         threaded(lambda n: replace(chosen.previews[n], light=corrected(chosen.previews[n].light, found.curve)), order)
     )
     source = "raw" if first.sensor else "fitted" if found.fitted else "assumed" if first.curve is None else "profile"
-    return order, shots, previews, source, found.anchored
+    return order, shots, previews, source if options.response is None else "given", found.anchored
 
 
 def _shading(shot: Shot, reference: Preview) -> Lattice | None:

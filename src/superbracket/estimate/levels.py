@@ -8,12 +8,22 @@ from ..colour import Array, decode_srgb
 from ..frame import Frame
 
 PLATEAU = 1e-4  # the share of samples at the very top value that shows saturation, not a chance maximum
-SURVEY = 250_000  # pixels looked at in a frame
+LOWEST_WHITE = 230  # of 8-bit codes; video's white is 235
+SURVEY = 60_000  # pixels looked at in a frame
 
 
 def is_linear_kind(frame: Frame) -> bool:
     """Float and 16-bit grey data come from instruments and renderers, which store light itself."""
     return frame.pixels.dtype.kind == "f" or (frame.pixels.dtype == np.uint16 and frame.pixels.shape[2] == 1)
+
+
+def is_straight(curve: Array) -> bool:
+    return bool(np.abs(curve.T - np.linspace(0, 1, len(curve))).max() < 2e-3)
+
+
+def is_linear(frame: Frame) -> bool:
+    """Whether the frame's codes are light, by all that is declared of it."""
+    return frame.sensor is not None or frame.pixels.dtype.kind == "f" or is_straight(declared_curve(frame))
 
 
 def declared_curve(frame: Frame) -> Array:
@@ -41,15 +51,31 @@ def clip_levels(frames: Sequence[Frame]) -> list[float]:
     found: dict[np.dtype[np.generic], float] = {}
     for kind in {frame.pixels.dtype for frame in frames if frame.sensor is None}:
         alike = [frame for frame in frames if frame.pixels.dtype == kind]
-        found[kind] = 255.0 if kind == np.uint8 else _common_clip(alike)
+        found[kind] = _shoulder_clip(alike) if kind == np.uint8 else _common_clip(alike)
     return [frame.sensor.white if frame.sensor else found[frame.pixels.dtype] for frame in frames]
+
+
+def _survey(frame: Frame) -> Array:
+    step = max(1, round((frame.size[0] * frame.size[1] / SURVEY) ** 0.5))
+    return frame.pixels[::step, ::step]
+
+
+def _shoulder_clip(frames: Sequence[Frame]) -> float:
+    """Some cameras and editors put white a few codes under 255. Only ringing then lies above it."""
+    counts = np.array(
+        [np.bincount(_survey(frame)[..., frame.pixels.shape[2] // 2].ravel(), None, 256) for frame in frames]
+    )
+    means, pooled = counts @ np.arange(256) / counts.sum(axis=1), counts.sum(axis=0)
+    peak = LOWEST_WHITE + int(pooled[LOWEST_WHITE:].argmax())
+    stands_out = pooled[peak] > 4 * pooled[peak - 10 : peak - 5].max() and pooled[peak] > 0.002 * pooled.sum()
+    is_top = pooled[peak + 3 :].sum() < 0.1 * pooled[peak - 1 : peak + 3].sum()
+    return float(peak) if stands_out and is_top and means.max() > 1.1 * means.min() else 255.0
 
 
 def _common_clip(frames: Sequence[Frame]) -> float:
     top, whole = max(float(frame.pixels.max()) for frame in frames), frames[0].top_code
     for frame in frames:
-        step = max(1, round((frame.size[0] * frame.size[1] / SURVEY) ** 0.5))
-        survey = frame.pixels[::step, ::step]
+        survey = _survey(frame)
         at_top = np.count_nonzero(survey == top)
         if top > 0 and max(4, PLATEAU * survey.size) <= at_top and (survey < 0.9 * top).any() and len(frames) > 1:
             return top

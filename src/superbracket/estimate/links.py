@@ -3,7 +3,7 @@
 Frames far apart in exposure share few pixels, so each is linked to its neighbours in brightness.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -18,9 +18,12 @@ from .preview import Preview
 
 SURE_INLIERS = 25  # corners that agree only in pictures of one scene
 ALIKE = 0.4  # the correlation of mid-sized detail above which two pictures show one scene
+ALIKE_IF_SLID = 0.7  # the best of all shifts finds some likeness in any two pictures
 FEATURELESS = 0.003  # of the tonal range: mid-sized detail that is only noise and banding
 COMPARED_SIDE = 180  # pixels
 TRIES = 4  # other frames that a frame is tried against before it is left out
+
+Matcher = Callable[[Array, Array], tuple[Array, int] | None]  # as `features.match`; with none, frames do not move
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ def by_brightness(previews: Sequence[Preview]) -> list[int]:
     return sorted(range(len(previews)), key=lambda index: float(previews[index].tone.mean()))
 
 
-def link(previews: Sequence[Preview], *, moving: bool = True) -> list[Place]:
+def link(previews: Sequence[Preview], matcher: Matcher | None = match) -> list[Place]:
     """Each frame's group of frames that show one scene, and its place in it."""
     places = [Place(index, np.eye(3)) for index in range(len(previews))]
     order = by_brightness(previews)
@@ -41,7 +44,7 @@ def link(previews: Sequence[Preview], *, moving: bool = True) -> list[Place]:
     for gap in range(1, TRIES + 1):
         pairs = [(a, b) for a, b in near if order.index(b) - order.index(a) == gap]
         pairs = [(a, b) for a, b in pairs if places[a].group != places[b].group]
-        found = threaded(lambda pair: relate(previews[pair[0]], previews[pair[1]], moving=moving), pairs)
+        found = threaded(lambda pair: relate(previews[pair[0]], previews[pair[1]], matcher), pairs)
         for (a, b), homography in zip(pairs, found, strict=True):
             here, there = places[a], places[b]
             if homography is not None and here.group != there.group:
@@ -50,13 +53,14 @@ def link(previews: Sequence[Preview], *, moving: bool = True) -> list[Place]:
     return places
 
 
-def relate(a: Preview, b: Preview, *, moving: bool = True) -> Array | None:
+def relate(a: Preview, b: Preview, matcher: Matcher | None = match) -> Array | None:
     """The homography from frame a's pixels to b's, or None if they show different things."""
     first, second = toned_alike(a.tone, b.tone)
     unmoved = likeness(first, second, np.eye(3))
-    found = match(first, second) if moving else None
-    if found is None and moving and unmoved < ALIKE:
-        found = _slide(first, second), 0
+    found = matcher(first, second) if matcher else None
+    if found is None and matcher and unmoved < ALIKE:
+        slid = _slide(first, second)
+        found = (slid, 0) if likeness(first, second, slid) > ALIKE_IF_SLID else None
     if found is not None:
         moved = likeness(first, second, found[0])
         # A repeating pattern also matches itself one period on, so a shift has to explain more than none does.

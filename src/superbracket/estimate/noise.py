@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ..colour import Array
+from ..frame import Frame
 from ..model.lattice import grid
 from ..model.shot import LUMA, Model, Shot
 from ..solve.block import Block
@@ -17,6 +18,7 @@ CELL = 8  # pixels a side over which a variance is measured
 PROBE, PROBES = 48, 40  # pixels a side, and how many of them
 SMOOTHED = 0.7  # the share of white noise that cubic interpolation passes, on average
 ROUNDING = 0.04  # codes² in luma that rounding three channels alone leaves
+FINE_STEP = 6.7  # the RMS step of JPEG quality 95, which leaves an error of about one code
 FLOOR_DEVIATIONS = 8.0  # ε, in deviations of the longest exposure's luma in black
 LIFT = 0.05  # an ε that no noise reaches
 
@@ -30,8 +32,11 @@ class Noise:
     rounding: float  # codes²; with JPEG's error
 
 
-def measure_noise(model: Model) -> tuple[Model, Noise]:
-    """The model with each shot's variance and softness, and its floor and aliasing."""
+def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Noise]:
+    """The model with each shot's variance and softness, and its floor and aliasing.
+
+    A lone frame tells its noise from texture poorly, so it takes the `known` one.
+    """
     shots, cells = model.shots, _cells(model)
     parents = [
         min(range(n), key=lambda m: abs(np.log(shots[m].exposure / shots[n].exposure))) for n in range(1, len(shots))
@@ -42,7 +47,9 @@ def measure_noise(model: Model) -> tuple[Model, Noise]:
         pairs = [_compare_neighbours(shots[0], cells[0])]
     terms, scatter = (np.concatenate(parts) for parts in zip(*(pair[:2] for pair in pairs), strict=True))
     read, shot_noise, rounding, aliasing = fit_variances(terms, scatter, np.array([1e-13, 1e-9, ROUNDING, 1e-3]))
-    noise = Noise(read, shot_noise, rounding)
+    noise = Noise(read, shot_noise, max(rounding, _compression_error(shots[0].frame)))
+
+    noise = known if known and not parents else noise
 
     sharpness = [1.0]
     for parent, pair in zip(parents, pairs, strict=False):
@@ -59,6 +66,14 @@ def measure_noise(model: Model) -> tuple[Model, Noise]:
     return replace(model, shots=tuple(fitted), floor=max(floor, 1e-9), aliasing=min(aliasing, 0.25)), noise
 
 
+def _compression_error(frame: Frame) -> float:
+    """In codes². It falls on texture, where frames cannot tell it from aliasing, so it is taken from the file.
+
+    It grows more slowly than the step squared: a coarse step zeroes coefficients that were small anyway.
+    """
+    return ((frame.quantisation or FINE_STEP) / FINE_STEP) ** 1.2 if frame.lossy else ROUNDING
+
+
 def probes(size: tuple[int, int], side: int, count: int) -> list[Box]:
     """About `count` squares, spread evenly over a view."""
     spacing = max(side, (size[0] * size[1] / count) ** 0.5, max(size) / count)
@@ -69,7 +84,8 @@ def probes(size: tuple[int, int], side: int, count: int) -> list[Box]:
 
 def _cells(model: Model) -> Array:
     """(shots, cells, CELL, CELL) of luma light in the reference's units; NaN where a frame is clipped or absent."""
-    lifted = replace(model, floor=LIFT / model.shortest if model.shots[0].frame.sensor else 1e-4)
+    signed = model.shots[0].frame.sensor or model.shots[0].frame.pixels.dtype.kind == "f"  # noise goes below black
+    lifted = replace(model, floor=LIFT / model.shortest if signed else 1e-4)
 
     def read(box: Box) -> Array:
         block, light = Block(lifted, PROBE, PROBE), np.full((len(model.shots), PROBE, PROBE), np.nan, np.float32)

@@ -13,11 +13,12 @@ import numpy as np
 from ..colour import Array
 from ..tiles import threaded
 from .links import by_brightness
-from .preview import UNCLIPPED, Preview
+from .preview import ABSENT, UNCLIPPED, Preview
 
 KNOTS = 36
 BINS = 48  # along each comparagram
 BEND = 150.0  # weight of the correction's third differences, against points that are good to 1%
+TILT = 5.0  # and of its first differences: where no frame tells, the file's own curve goes on
 DISTINCT = 0.25  # log ratio of exposures below which frames say nothing about the response
 TAG_SLACK = 0.2  # log ratio by which a tag may be off and still be right
 POWERS = (0.35, 3.0)  # of the file's own curve, between which tags are believed
@@ -74,18 +75,21 @@ def _flatness(view: Preview) -> Array:
 
 def _comparagram(first: Preview, second: Preview, roughness: Array) -> Array:
     """The ridge of two frames' joint histogram: rows of the first's light, the second's, and their support."""
-    usable = (first.fullness < UNCLIPPED) & (second.fullness < UNCLIPPED)
-    a, b = first.light[usable].ravel(), second.light[usable].ravel()
-    flat = np.repeat(1 / (1 + roughness[usable] / 0.02**2), 3)
+    present = (first.fullness < ABSENT) & (second.fullness < ABSENT)
+    a, b = first.light[present].ravel(), second.light[present].ravel()
+    flat = np.repeat(1 / (1 + roughness[present] / 0.02**2), 3)
+    unclipped = np.repeat(np.maximum(first.fullness, second.fullness)[present] < UNCLIPPED, 3)
     tones = np.sqrt(np.clip(a, 0, 1)), np.sqrt(np.clip(b, 0, 1))
     bins, gap = ((tones[0] + tones[1]) * (BINS / 2.0001)).astype(np.intp), tones[0] - tones[1]
-    weight = flat
+    # Where the ridge runs into clipping, the pixels that are left are no fair sample of it.
+    fair = np.bincount(bins, flat * (np.maximum(*tones) > UNCLIPPED), BINS) < 0.1 * np.bincount(bins, flat, BINS)
+    weight = flat = flat * unclipped
     for spread in (0.05, 0.015):
         ridge = np.bincount(bins, weight * gap, BINS) / (np.bincount(bins, weight, BINS) + 1e-9)
         weight = flat / (1 + ((gap - ridge.astype(np.float32)[bins]) / spread) ** 2) ** 2
     support = np.bincount(bins, weight, BINS) + 1e-9
     means = np.array([np.bincount(bins, weight * light, BINS) / support for light in (a, b)])
-    return np.asarray(np.vstack([means, support])[:, (support > 3) & (means.min(axis=0) > 1e-4)])
+    return np.asarray(np.vstack([means, support])[:, fair & (support > 0.5) & (means.min(axis=0) > 1e-4)])
 
 
 def _position(tone: Array) -> Array:
@@ -107,6 +111,7 @@ def _fit(a: Array, b: Array, support: Array, frames: Array, tags: Array, *, curv
     # Without a fixed gauge the fit would shrink to nothing: mid-tones keep the file's contrast.
     gauge = np.vstack([1e3 * _hats(np.array([0.2, 0.75])), BEND * np.diff(np.eye(KNOTS), 3, axis=0)])
     gauge = np.vstack([gauge, 0.1 * BEND * np.diff(np.eye(KNOTS), 2, axis=0)])
+    gauge = np.vstack([gauge, TILT * np.diff(np.eye(KNOTS), axis=0)])
     prior = np.zeros((count + KNOTS, count + KNOTS))
     prior[count:, count:] = gauge.T @ gauge
     # Frames that share no tones with the rest fall back on their tags.

@@ -10,7 +10,7 @@ from ..errors import SuperbracketError
 from ..frame import Frame
 from ..model.motion import Motion
 from ..model.shot import Shot
-from .links import Place, link
+from .links import Matcher, Place, link
 from .preview import Preview, preview
 from .reference import choose_reference
 
@@ -30,12 +30,12 @@ class Selection:
 
 
 def select(
-    shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None, turn: Turn, *, moving: bool
+    shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None, turn: Turn, matcher: Matcher | None
 ) -> Selection:
     left_out = _useless(shots, previews, reference)
     kept = {n: shot for n, shot in enumerate(shots) if n not in left_out}
     small = {n: previews[n] for n in kept}
-    places, group = _placed(small, reference, moving)
+    places, group = _placed(small, reference, matcher)
 
     # A camera that points straight up flips its orientation flag at random, while the pixels stay as they are.
     flag = next(shot.frame.tags.orientation for n, shot in kept.items() if places[n].group == group)
@@ -43,7 +43,7 @@ def select(
         for n in flipped:
             kept[n] = replace(kept[n], frame=turn(kept[n].frame, flag))
             small[n] = preview(kept[n], small[n].factor)
-        places, group = _placed(small, reference, moving)
+        places, group = _placed(small, reference, matcher)
 
     members = [n for n in kept if places[n].group == group]
     if len(members) == 1 < len(kept):
@@ -60,9 +60,11 @@ def select(
     return Selection({n: replace(kept[n], motion=motions[n]) for n in members}, small, reference, left_out)
 
 
-def _placed(previews: dict[int, Preview], reference: int | None, moving: bool) -> tuple[dict[int, Place], int]:
+def _placed(
+    previews: dict[int, Preview], reference: int | None, matcher: Matcher | None
+) -> tuple[dict[int, Place], int]:
     """Each frame's place, and the group to merge: the reference's, or else the largest."""
-    places = dict(zip(previews, link(list(previews.values()), moving=moving), strict=True))
+    places = dict(zip(previews, link(list(previews.values()), matcher), strict=True))
     largest = Counter(place.group for place in places.values()).most_common(1)[0][0]
     return places, largest if reference is None else places[reference].group
 

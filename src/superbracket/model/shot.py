@@ -7,7 +7,7 @@ import numpy as np
 
 from ..colour import Array
 from ..frame import Frame
-from .lattice import Lattice
+from .lattice import Lattice, grid
 from .motion import Motion
 
 LUMA = (0.299, 0.587, 0.114)  # JPEG's: the one mix of the channels that its subsampled colour leaves exact
@@ -24,6 +24,7 @@ class Shot:
     exposure: float = 1.0  # t, relative to the reference
     motion: Motion = Motion()
     variance: tuple[float, ...] = (1e-7, 1e-4, 0, 0)  # of the luma of its own light y: the terms in 1, y, y² and y⁴
+    share: float = 1.0  # of the result's weight
     softness: float = 0.0  # the share of the squared gradient that it gets wrong, as by shake
     gain: Lattice | None = None  # three planes that multiply its light: shading, and what a phone did locally
     trust: Lattice | None = None  # 0 where it shows something other than the reference
@@ -37,7 +38,10 @@ class Model:
     aliasing: float = 0.1  # the share of the squared gradient by which aligned frames differ anyway
     tolerance: float = 1.0  # scales the disagreement at which a frame is dropped; infinite keeps ghosts
     strength: float = 1.0  # of the prior
+    steps: int = 12  # of the solver
     fringes: tuple[float, float, float] = (0, 0, 0)  # each colour plane's magnification, less 1
+    white: float = 1.0  # what the result calls a light of 1: its luminance in cd/m², if that is asked for
+    draw: int = 0  # other than 0, this draw of the frames' noise is added to them, to see what it does
 
     @property
     def size(self) -> tuple[int, int]:
@@ -48,12 +52,25 @@ class Model:
         return min(shot.exposure for shot in self.shots)
 
     @cached_property
+    def phases(self) -> Array:
+        """(shots, points) of how far each shot's samples lie from the reference's, in pixels, across the view."""
+        points = grid(5, 5, 0.1, 0.2).astype(float) * self.size[::-1]
+        moved = np.array([(shot.motion.locate(points) - points).ravel() for shot in self.shots])
+        return np.asarray(np.rint(moved) - moved)
+
+    def sampling_variance(self, scale: int) -> float:
+        """The blur of bilinear sampling on the grid of `scale`, in fine pixels², where the samples really fall."""
+        fraction = (scale * self.phases + (scale - 1) / 2) % 1
+        shares = [shot.share + 1e-9 for shot in self.shots]
+        return float(np.average(np.mean(fraction * (1 - fraction), axis=1), weights=shares))
+
+    @cached_property
     def development(self) -> Array:
         """The matrix from the light that is solved for to the result's. Float pixels keep their own units."""
         first = self.shots[0]
         if first.frame.sensor:
-            return np.array(first.frame.sensor.matrix, np.float32)
-        return np.eye(3, dtype=np.float32) * np.float32(first.clip if first.table.shape[1] == 1 else 1)
+            return np.array(first.frame.sensor.matrix * self.white, np.float32)
+        return np.eye(3, dtype=np.float32) * np.float32(self.white * (first.clip if first.table.shape[1] == 1 else 1))
 
     @cached_property
     def displacements(self) -> list[Lattice]:

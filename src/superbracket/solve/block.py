@@ -11,6 +11,7 @@ from ..model.lattice import Lattice
 from ..model.shot import LUMA, SAME_EXPOSURE, Model, Shot
 from ..tiles import Box
 from . import sample, weigh
+from .jitter import add_noise
 
 NO_PATTERN = np.empty((0, 0), np.uint8)
 REACH = 4  # pixels that interpolation and demosaicing read past a position
@@ -18,6 +19,9 @@ RAW_KNEE, CURVED_KNEE = (0.94, 0.99), (0.90, 0.985)  # fullness over which a wei
 NO_KNEE = (2.0, 3.0)  # for the shortest exposure: nothing knows highlights better
 LOWER_BOUND_ERROR = 0.02  # of √light: how firmly a pixel that no frame measured is held at its lower bound
 LUMA_WORTH = sum(share**2 for share in LUMA)  # one channel's precision over that of the mix
+
+
+KCA = [4, 0.3, 0.2]
 
 
 class Block:
@@ -32,7 +36,7 @@ class Block:
         self.moved, self.gain, self.trust = planes(2, length), planes(3, length), planes(1, length)
         self.ones = planes(3, length)
         self.ones += 1
-        self.seen, self.weights, self.mean = planes(4, length), planes(3, length), planes(weigh.MEAN_PLANES, length)
+        self.seen, self.weights, self.mean = planes(4, length), planes(5, length), planes(weigh.MEAN_PLANES, length)
         self.channels = 1 if model.luma_only else 3
         layers = len(model.shots) + 1 if grid else 0
         self.samples = planes(layers * self.channels * 4, length)
@@ -93,16 +97,22 @@ class Block:
         fallback = 1e-3 * (model.shortest / shot.exposure) ** 2
         terms = (shot.exposure, model.floor, *shot.variance, *knee, shot.softness, model.aliasing, model.tolerance)
         trust = self._spread(shot.trust, self.trust)
-        weigh.weigh(self.seen, trust, place, tuple(map(float, (*terms, fallback))), self.mean, self.weights)
-        if not self.grid:
-            return
+        weigh.weigh(self.seen, trust, place, tuple(map(float, (*terms, fallback, *KCA))), self.mean, self.weights)
+        if self.grid:
+            self._pick(shot, window, gain, self.weights, knee)
+
+    def _pick(self, shot: Shot, window: Box, gain: Array, weights: Array, knee: tuple[float, float]) -> Array:
+        """Keep the frame's own samples as the next layer, and return it."""
+        model, box, layer = self.model, self.box, self._next_layer()
+        place = (box.top - window.top, box.left - window.left, box.height, box.width, self.margin)
         turn = np.linalg.inv(shot.motion.jacobian(box.left + box.width / 2, box.top + box.height / 2)).ravel()
         centre = (model.size[1] / 2 - box.left, model.size[0] / 2 - box.top)
-        for channel, out in enumerate(self._next_layer()):
+        for channel, out in enumerate(layer):
             mix, worth = (LUMA, 1.0) if model.luma_only else (np.eye(3)[channel], LUMA_WORTH)
             only = channel if shot.frame.mosaic else -1
             reading = (*mix, only, worth, self.grid, model.floor, *knee, *turn, model.fringes[channel], *centre)
-            sample.pick(self.crop, window.width, self.moved, place, gain, self.weights, tuple(map(float, reading)), out)
+            sample.pick(self.crop, window.width, self.moved, place, gain, weights, tuple(map(float, reading)), out)
+        return layer
 
     def _read(self, shot: Shot, window: Box) -> None:
         frame, length = shot.frame, (window.height + 4) * window.width
@@ -115,6 +125,9 @@ class Block:
             columns = np.arange(window.left, window.left + window.width)
             clear = frame.alpha.take(rows, 0, mode="clip").take(columns, 1, mode="clip") < 128
             self.crop[sample.FULLNESS, 2 * window.width : length - 2 * window.width][clear.ravel()] = sample.ABSENT
+        if self.model.draw:
+            light = self.crop[:3, 2 * window.width : length - 2 * window.width].reshape(3, window.height, -1)
+            add_noise(light, shot, window, (self.model.draw, self.model.shots.index(shot)))
         sample.compress(self.crop, length - 2 * window.width, 1 / shot.exposure, self.model.floor)
         if frame.mosaic:
             sample.demosaic(self.crop, window.height, window.width)

@@ -12,13 +12,33 @@ from ..colour import Array
 from ..compiled import inline, kernel
 from ..lanes import LANES, Lanes, exp, least, load, log, most, root, splat, store
 from ..model.shot import LUMA
-from .prior import COLOUR, directions, reweigh, stiffness, tension
+from .prior import COLOUR, Prior, directions, reweigh, stiffness, tension
 from .sample import bicubic, cubic
 from .tile import Tile, add, blur, convolve, fold, misfit, span
 from .weigh import WEIGHT, luma
 
 RED, GREEN, BLUE = LUMA
 LONGEST_STEP = 0.5  # in log light; the preconditioner is a local guess
+
+
+class Data(NamedTuple):
+    """A block's planes, and the place of a tile in them."""
+
+    samples: Array
+    layers: int
+    mean: Array
+    corner: int
+    stride: int
+
+
+class Settings(NamedTuple):
+    lift: float  # ε
+    taps: Array  # of the blur
+    chroma_taps: Array  # of the file's chroma blur, down and across
+    rows: Array  # from red, green and blue to what is measured
+    schedule: Array  # for each step: its length, its momentum, and whether the prior is reweighed first
+    window: Array  # under which the prior averages squared differences
+    prior: Prior
 
 
 class Work(NamedTuple):
@@ -54,8 +74,9 @@ def opposed(red: Lanes, green: Lanes, blue: Lanes) -> tuple[Lanes, Lanes, Lanes]
 
 
 @kernel
-def start(tile: Tile, mean: Array, corner: int, stride: int, lift: float, work: Work) -> None:
+def start(tile: Tile, data: Data, lift: float, work: Work) -> None:
     """Begin from the frames' mean, enlarged."""
+    mean, corner, stride = data.mean, data.corner, data.stride
     for phase in range(tile.grid**2):
         u, v = (phase % tile.grid + 0.5) / tile.grid - 0.5, (phase // tile.grid + 0.5) / tile.grid - 0.5
         first = corner - (u < 0) - (v < 0) * stride
@@ -89,7 +110,7 @@ def measure_chroma(tile: Tile, mean: Array, corner: int, stride: int, worth: flo
 @kernel
 def pull_on_chroma(tile: Tile, coarse: Tile, taps: Array, work: Work) -> None:
     """The force on blue and red differences, through the file's own chroma blur."""
-    phases, chroma = tile.grid**2, work.chroma
+    phases, chroma, spare = tile.grid**2, work.chroma, np.int64(5)
     for k in range(2):
         for i in span(coarse, 0):
             total = splat(0.0)
@@ -97,8 +118,8 @@ def pull_on_chroma(tile: Tile, coarse: Tile, taps: Array, work: Work) -> None:
                 total += load(work.x, 2 - 2 * k, j) - load(work.x, 3, j)
             store(chroma, 3 + k, i, total / phases)
         for turn in range(2):
-            convolve(coarse, coarse.down, taps[0], chroma, 3 + k, chroma, 5)
-            convolve(coarse, coarse.across, taps[1], chroma, 5, chroma, 3 + k)
+            convolve(coarse, coarse.down, taps[0], chroma, 3 + k, chroma, spare)
+            convolve(coarse, coarse.across, taps[1], chroma, spare, chroma, 3 + k)
             if turn == 0:
                 for i in span(coarse, 0):
                     store(chroma, 3 + k, i, load(chroma, 2, i) * (load(chroma, k, i) - load(chroma, 3 + k, i)) / phases)
@@ -137,10 +158,10 @@ def pull(tile: Tile, coarse: Tile, taps: Array, chroma_taps: Array, work: Work) 
 
 
 @kernel
-def step(tile: Tile, rows: Array, length: float, momentum: float, T: Array, work: Work) -> None:
+def step(tile: Tile, rows: Array, length: float, momentum: float, T: Prior, work: Work) -> None:
     """Move each pixel by its force over a bound on its curvature, a 3×3 block. `rows` mixes RGB into what is measured."""
     u, q, force, velocity, weights = work.u, work.q, work.force, work.velocity, work.weights
-    maj, damp, longest = T[10], T[13], T[14]
+    maj, damp, longest = T.maj, T.damp, T.longest
     for phase in range(tile.grid**2):
         near = directions(tile, phase)
         for i in span(tile, phase):
@@ -175,42 +196,24 @@ def step(tile: Tile, rows: Array, length: float, momentum: float, T: Array, work
 
 
 @kernel
-def solve(
-    tile: Tile,
-    coarse: Tile,
-    samples: Array,
-    layers: int,
-    mean: Array,
-    corner: int,
-    stride: int,
-    lift: float,
-    taps: Array,
-    chroma_taps: Array,
-    smooth: Array,
-    rows: Array,
-    schedule: Array,
-    T: Array,
-    work: Work,
-) -> None:
-    """Leaves the estimate in `work.q`."""
-    channels = len(work.folded)
+def solve(tile: Tile, coarse: Tile, data: Data, settings: Settings, work: Work) -> None:
+    """Improve the estimate that `start` left in `work`."""
+    channels, taps = len(work.folded), settings.taps
     for phase in range(tile.grid**2):
         for i in span(tile, phase):
             store(work.x, 3, i, splat(1.0))
     for k in range(channels):
-        fold(
-            tile, samples, range(4 * k, 4 * channels * layers, 4 * channels), corner, stride, work.inner, work.folded[k]
-        )
-        misfit(tile, work.folded[k], 0.0, work.x, 3, work.density, k)
+        layers = range(4 * k, 4 * channels * data.layers, 4 * channels)
+        fold(tile, data.samples, layers, data.corner, data.stride, work.inner, work.folded[k])
+        misfit(tile, work.folded[k], 0.0, work.x, np.int64(3), work.density, k)
         blur(tile, taps, work.density, k, work.density, k, work.scratch)
     if channels == 1:
-        measure_chroma(tile, mean, corner, stride, T[12], work)
-    start(tile, mean, corner, stride, lift, work)
-    for n in range(len(schedule)):
-        if schedule[n, 2]:
-            reweigh(tile, work.u, T, smooth, work.inner, work.force, work.scratch, work.weights)
-        pull(tile, coarse, taps, chroma_taps, work)
-        step(tile, rows, schedule[n, 0], schedule[n, 1], T, work)
+        measure_chroma(tile, data.mean, data.corner, data.stride, settings.prior.cw, work)
+    for n in range(len(settings.schedule)):
+        if settings.schedule[n, 2]:
+            reweigh(tile, settings.prior, settings.window, work.u, work.inner, work.force, work.scratch, work.weights)
+        pull(tile, coarse, taps, settings.chroma_taps, work)
+        step(tile, settings.rows, settings.schedule[n, 0], settings.schedule[n, 1], settings.prior, work)
 
 
 @kernel

@@ -4,12 +4,31 @@ Each weight falls with the squared differences nearby in its own direction, so a
 alone. Colour is far stiffer than luma, and gives way where either has an edge.
 """
 
+from typing import NamedTuple
+
 from ..colour import Array
 from ..compiled import inline, kernel
-from ..lanes import LANES, Lanes, exp, load, log, splat, store
+from ..lanes import LANES, Lanes, load, splat, store
 from .tile import Tile, blur, compass, span
 
 COLOUR = 4  # the first of the four planes of colour weights; luma's come before
+
+
+class Prior(NamedTuple):
+    """A weight is a strength over the squared differences nearby plus a floor. Differences are of log light."""
+
+    luma: float = 0.22
+    luma_flat: float = 0.02  # a difference under this is no edge
+    luma_spill: float = 0.004  # how much an edge in any direction loosens the others
+    colour: float = 3.5
+    colour_flat: float = 0.05
+    colour_spill: float = 0.03
+    own: float = 1.0
+    diagonal: float = 0.3  # diagonal neighbours' share
+    maj: float = 1.25
+    cw: float = 0.5
+    damp: float = 0.4
+    longest: float = 0.6
 
 
 @inline
@@ -21,33 +40,32 @@ def directions(tile: Tile, phase: int) -> tuple[tuple[int, ...], tuple[int, ...]
 
 @kernel
 def reweigh(
-    tile: Tile, u: Array, T: Array, smooth: Array, linked: Array, energy: Array, scratch: Array, weights: Array
+    tile: Tile, prior: Prior, window: Array, u: Array, inner: Array, energy: Array, scratch: Array, weights: Array
 ) -> None:
+    """Set the weights from the estimate `u`, whose squared differences are averaged under `window`."""
     for phase in range(tile.grid**2):
         ahead, behind = directions(tile, phase)
         for i in span(tile, phase):
             colour = splat(0.0)
             for d in range(4):
                 rise = load(u, 0, i + ahead[d]) - load(u, 0, i)
-                store(energy, d, i, rise * rise * (1.0 if d < 2 else T[11]))
+                store(energy, d, i, rise * rise)
             for d in (ahead[0], ahead[1], behind[0], behind[1]):
                 blue, red = load(u, 1, i + d) - load(u, 1, i), load(u, 2, i + d) - load(u, 2, i)
                 colour += blue * blue + red * red
             store(energy, 4, i, colour)
     for plane in range(5):
-        blur(tile, smooth, energy, plane, energy, plane, scratch)
-    t0, t1, t2, t3, t4, t5, t6, t7, t8, t9 = T[0], T[1], T[2], T[3], T[4], T[5], T[6], T[7], T[8], T[9]
+        blur(tile, window, energy, plane, energy, plane, scratch)
     for phase in range(tile.grid**2):
-        first = tile.start + phase * tile.pitch
         for i in span(tile, phase):
             every = load(energy, 0, i) + load(energy, 1, i) + load(energy, 2, i) + load(energy, 3, i)
-            colour = load(energy, 4, i)
-            link = load(linked, 1, i - first)
+            luma_floor = prior.luma_flat**2 + prior.luma_spill * every
+            colour_floor = prior.colour_flat**2 + prior.colour_spill * every + prior.own * load(energy, 4, i)
+            linked = load(inner, 1, i - tile.start - phase * tile.pitch)
             for d in range(4):
-                own = load(energy, d, i)
-                k = link * (1.0 if d < 2 else t9)
-                store(weights, d, i, k * t0 * exp(-t2 * log((own + t3 * every + t1 * t1) * 100)))
-                store(weights, COLOUR + d, i, k * t4 * exp(-t6 * log((own + t8 * every + t7 * colour + t5 * t5) * 100)))
+                own, share = load(energy, d, i), linked * (1.0 if d < 2 else prior.diagonal)
+                store(weights, d, i, share * prior.luma / (own + luma_floor))
+                store(weights, COLOUR + d, i, share * prior.colour / (own + colour_floor))
 
 
 @inline

@@ -78,8 +78,9 @@ def convolve(tile: Tile, steps: Array, taps: Array, source: Array, plane: int, o
 
 @inline
 def blur(tile: Tile, taps: Array, source: Array, plane: int, out: Array, into: int, scratch: Array) -> None:
-    convolve(tile, tile.across, taps, source, plane, scratch, 0)
-    convolve(tile, tile.down, taps, scratch, 0, out, into)
+    first = np.int64(0)  # Numba would compile a kernel afresh for a literal
+    convolve(tile, tile.across, taps, source, plane, scratch, first)
+    convolve(tile, tile.down, taps, scratch, first, out, into)
 
 
 @inline

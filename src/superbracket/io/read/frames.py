@@ -76,6 +76,7 @@ def frame_of(header: Header, picture: Picture, primaries: Primaries | None = Non
         sensor=picture.sensor,
         chroma_step=turned_pair(header.chroma_step, orientation if picture.upright else 1),
         lossy=header.lossy,
+        quantisation=header.quantisation,
     )
     return turned_frame(frame, 1 if picture.upright else orientation)
 

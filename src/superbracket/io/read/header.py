@@ -43,6 +43,7 @@ class Header:
     sample_bytes: int = 1
     chroma_step: tuple[int, int] = (1, 1)  # as stored
     lossy: bool = False
+    quantisation: float | None = None
     gain: float = 1.0  # by which a DNG asks to be brightened
 
     @property

@@ -50,6 +50,7 @@ def header(path: Path) -> Header:
         channels=1 if mode == "L" else 3,
         chroma_step=(max(down // chroma_down, 1), max(across // chroma_across, 1)),
         lossy=True,
+        quantisation=float(np.sqrt(np.mean(np.square(image.quantization.get(0, [1]))))),
     )
 
 
