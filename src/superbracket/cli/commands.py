@@ -1,7 +1,6 @@
 """What each command does. The library is imported late, so that help and usage errors come at once."""
 
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,17 +10,16 @@ from ..errors import OptionError, SuperbracketError
 from ..options import BatchOptions, CaptureOptions, CorrectOptions, MergeOptions, OutputOptions
 from .flags import filled, given
 from .process import imports_are_done, working
-from .terminal import Terminal, counted
+from .terminal import Terminal
 
 if TYPE_CHECKING:
-    from ..batch import Survey
     from ..findings import Report
     from ..result import Result
 
 
 def merge(arguments: Namespace, terminal: Terminal) -> None:
     options = filled(MergeOptions, arguments)
-    finish(merging(arguments.photos, options), arguments, terminal, settings_files(options))
+    finish(merging(arguments.photos, options), arguments, terminal, options.response)
 
 
 def correct(arguments: Namespace, terminal: Terminal) -> None:
@@ -46,19 +44,15 @@ def correcting(photos: Sequence[Path], options: CorrectOptions) -> Callable[...,
     return partial(correct, *photos, options=options)
 
 
-def settings_files(options: MergeOptions) -> list[Path]:
-    return [Path(options.response)] if options.response else []
-
-
 def finish(
-    make: Callable[..., "Result"], arguments: Namespace, terminal: Terminal, inputs: Sequence[Path] = ()
+    make: Callable[..., "Result"], arguments: Namespace, terminal: Terminal, response: Path | str | None = None
 ) -> None:
     """Run a pipeline into its outputs, and say what came of it."""
     output, report = filled(OutputOptions, arguments), getattr(arguments, "report", None)
     if report:
         from ..report import check_report, write_report
 
-        check_report(report, inputs=[*arguments.photos, *inputs], overwrite=output.overwrite)
+        check_report(report, inputs=[*arguments.photos, *filter(None, [response])], overwrite=output.overwrite)
     with working(terminal) as progress:
         result = make(progress=progress, outputs=arguments.outputs, output_options=output)
         if report:
@@ -71,10 +65,9 @@ def finish(
 def tell(report: "Report", terminal: Terminal) -> None:
     for frame in report.frames:
         exposure = f"exposure × {frame.exposure:.3g}, " if frame.exposure else ""
-        role = ", the reference" * (frame.name == report.reference)
-        terminal.detail(
-            f"{frame.name}: " + ("left out" if frame.left_out else f"{exposure}share {frame.share:.0%}{role}")
-        )
+        role = ", the reference" if frame.name == report.reference else ""
+        use = "left out" if frame.left_out else f"{exposure}share {frame.share:.0%}{role}"
+        terminal.detail(f"{frame.name}: {use}")
     for stage, seconds in report.seconds.items():
         terminal.detail(f"{stage}: {seconds:.2f} s")
     for note in report.notes:
@@ -106,52 +99,6 @@ def calibrate(arguments: Namespace, terminal: Terminal) -> None:
 PLOT_SUFFIXES = (".png", ".svg")
 
 
-def batch(arguments: Namespace, terminal: Terminal) -> None:
-    options = filled(BatchOptions, arguments)
-    settings = filled(MergeOptions, arguments), filled(OutputOptions, arguments)
-    folder, results = arguments.folder, arguments.output
-    from ..batch import survey_folder
-
-    imports_are_done()
-    with terminal.progress() as progress:
-        survey = survey_folder(folder, results, group_size=options.group_size, progress=progress)
-    found = f"Found {counted(len(survey.sets), 'set')}, and left {counted(len(survey.singles), 'single shot')} alone."
-    failures = list(survey.problems)
-    if arguments.dry_run:
-        list_sets(survey, folder, terminal)
-        terminal.say(found)
-    else:
-        from ..batch import running, sheet
-        from ..batch.jobs import Outcome, State
-
-        def announce(outcome: Outcome) -> None:
-            if outcome.state is State.FAILED:
-                failures.append(f"{outcome.path} failed: {' '.join(outcome.notes)}")
-                return
-            show = terminal.detail if outcome.state is State.FINISHED else terminal.say
-            show(f"{outcome.path}: {outcome.state} ({outcome.photos.summary})")
-            for note in outcome.notes:
-                show(f"  {note}")
-
-        terminal.say(found)
-        with working(terminal, time_left=True) as progress:
-            outcomes = running.run(survey, folder, results, options, *settings, progress=progress, announce=announce)
-        counts = Counter(outcome.state for outcome in outcomes)
-        tally = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "Nothing made"
-        terminal.say(f"{tally}. See {results / sheet.NAME}")
-    for failure in failures:
-        terminal.warn(failure)
-    if failures:
-        raise SuperbracketError(f"{counted(len(failures), 'problem')}, listed above")
-
-
-def list_sets(survey: "Survey", folder: Path, terminal: Terminal) -> None:
-    for found in survey.sets:
-        terminal.answer(f"{found.summary}: {' '.join(str(path.relative_to(folder)) for path in found.paths)}")
-    for single in survey.singles:
-        terminal.detail(f"single: {single.relative_to(folder)}")
-
-
 def capture(arguments: Namespace, terminal: Terminal) -> None:
     is_pair, suffix = arguments.kind == "pair", filled(BatchOptions, arguments).format
     if misplaced := [name for name in given(CaptureOptions, arguments) if (name == "stops") != is_pair]:
@@ -169,9 +116,8 @@ def capture(arguments: Namespace, terminal: Terminal) -> None:
         first = shoot.photos[0]
         arguments.outputs = [unused(first.with_name(f"{first.stem}-{'corrected' if is_pair else 'merged'}.{suffix}"))]
         pair_settings = CorrectOptions(memory=settings.memory)
-        finish(
-            correcting(shoot.photos, pair_settings) if is_pair else merging(shoot.photos, settings), arguments, terminal
-        )
+        make = correcting(shoot.photos, pair_settings) if is_pair else merging(shoot.photos, settings)
+        finish(make, arguments, terminal)
 
 
 def ui(arguments: Namespace, terminal: Terminal) -> None:

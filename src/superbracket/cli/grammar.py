@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 from ..errors import OptionError
 from ..options import BatchOptions, CaptureOptions, CorrectOptions, MergeOptions, OutputOptions
 from ..version import NAME, SOFTWARE
-from . import commands, values
+from . import batching, commands, values
 from .flags import Detail, add_flags
 from .terminal import Terminal
 
@@ -144,7 +144,7 @@ VERBS = {
     ),
     "batch": Verb(
         batch,
-        commands.batch,
+        batching.batch,
         "Find and finish all brackets, bursts and pairs in a folder.",
         "FOLDER -o FOLDER",
         ("batch DCIM -o merged", "batch panorama -o tiles --same-look --format tif"),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..tiles import Progress
 
 GRACE_SECONDS = 0.6  # for the work to unwind by itself after Ctrl-C
+STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 TEMPORARY = ".superbracket-"  # how `io.write.atomic` names its files
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
 REUSED_BYTES = 32 << 20  # the largest block that glibc can be told to keep for reuse
@@ -39,7 +40,9 @@ def prepare() -> None:
     # Imports make a few hundred thousand lasting objects, which the collector would search again and again.
     gc.disable()
     tune_heap()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in STOPS:
+        if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has it ignored
+            signal.signal(stop, signal.default_int_handler)
     sys.addaudithook(note_temporary)
 
 
@@ -108,7 +111,7 @@ def impatient(terminal: Terminal) -> Iterator[None]:
 
     def watch() -> None:
         with listener:
-            while (heard := listener.recv(1)) and heard[0] not in (signal.SIGINT, signal.SIGTERM):
+            while (heard := listener.recv(1)) and heard[0] not in STOPS:
                 pass
         if heard and not finished.wait(GRACE_SECONDS):
             discard_unfinished()
