@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from .version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from .calibrating import calibrate as calibrate
     from .correcting import correct as correct
     from .errors import Cancelled as Cancelled
     from .errors import OptionError as OptionError
     from .errors import SuperbracketError as SuperbracketError
-    from .merging import calibrate as calibrate
     from .merging import merge as merge
     from .options import CorrectOptions as CorrectOptions
     from .options import MergeOptions as MergeOptions
@@ -30,7 +30,7 @@ else:
         "OutputOptions": "options",
         "Result": "result",
         "SuperbracketError": "errors",
-        "calibrate": "merging",
+        "calibrate": "calibrating",
         "correct": "correcting",
         "merge": "merging",
         "render": "rendering",

@@ -101,7 +101,8 @@ def estimate_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stag
     """The model of the frames, and notes on what the user gave."""
     notes: list[str] = []
     frames, noise = prepared(frames, options, notes)
-    return estimate(without_stuck_pixels(frames), reoriented, options, stages, noise), notes
+    reference = options.reference if isinstance(options.reference, int) else None
+    return estimate(without_stuck_pixels(frames), reference, reoriented, options, stages, noise), notes
 
 
 def _solver(found: Estimate, model: Model, options: MergeOptions) -> Solve:

@@ -42,6 +42,8 @@ class MergeOptions:
     """Scale the radiance to estimated cd/m², by the exposure tags."""
     uncertainty: bool = False
     """Also work out the variance, and which pixels clip in every frame."""
+    save_aligned: Path | None = None
+    """Also write the registered frames into this folder, as 16-bit TIFF."""
     memory: int | None = None
     """The memory budget in bytes. By default, half of what is free."""
     blur: float | None = None
@@ -52,8 +54,10 @@ class MergeOptions:
     """The paper's methods: σv², with light running from 0 to 255."""
     rounding_variance: float = 0.1
     """The paper's method: σw², in codes²."""
-    prior_variance: float | None = None
+    prior_variance: float = 100.0
     """The paper's methods: Λ, with light running from 0 to 255."""
+    start: Literal["mean", "reference"] = "mean"
+    """The paper's methods: what is interpolated bilinearly for the first estimate."""
     iterations: int = 12
     """The paper's methods: steps of steepest descent."""
     step: float | None = None
@@ -65,6 +69,14 @@ class MergeOptions:
         check_positive(self, "smoothing", "rounding_variance", "iterations", or_zero=True)
         if self.exposures is not None and not all(0 < time < math.inf for time in self.exposures):
             raise OptionError("exposures must be positive")
+        if (self.blur or 0) > 2 * self.scale:
+            raise OptionError(f"blur must be at most {2 * self.scale} at scale {self.scale}")
+        if self.blur_size is not None and self.blur_size not in range(1, 12 * self.scale + 2, 2):
+            raise OptionError(f"blur-size must be odd, and at most {12 * self.scale + 1} at scale {self.scale}")
+        if self.iterations > 1000:
+            raise OptionError("iterations must be at most 1000")
+        if self.smoothing != 1 and self.method != "default":
+            raise OptionError(f"smoothing does not go with the method {self.method}, whose prior has prior-variance")
         if self.fast and self.method != "default":
             raise OptionError(f"fast does not go with the method {self.method}")
 

@@ -39,9 +39,14 @@ class Estimate:
 
 
 def estimate(
-    frames: Sequence[Frame], turn: Turn, options: MergeOptions, stages: Stages, known: Noise | None = None
+    frames: Sequence[Frame],
+    reference: int | None,
+    turn: Turn,
+    options: MergeOptions,
+    stages: Stages,
+    known: Noise | None = None,
 ) -> Estimate:
-    """`options.reference`, if set, is a position among the frames. `known` is the noise of a calibrated camera."""
+    """`known` is the noise of a calibrated camera."""
     with stages.stage("matching", 0.1, 0.15):
         shots = [
             Shot(f, table_for(f, declared_curve(f), clip), clip)
@@ -49,7 +54,6 @@ def estimate(
         ]
         factor = binning_factor(frames)
         originals = list(threaded(lambda shot: preview(shot, factor), shots))
-        reference = options.reference if isinstance(options.reference, int) else None
         chosen = select(shots, originals, reference, turn, _matcher(options))
     with stages.stage("calibrating", 0.15, 0.18):
         order, shots, previews, source, anchored = _calibrated(chosen, options)

@@ -1,0 +1,1 @@
+"""What makes a merge a measurement: a known response, dark and flat frames, units, and error bars."""
