@@ -45,6 +45,15 @@ def test_verbose_names_each_frame(photos, capsys):
     assert all(f"{name}: exposure" in said for name in photos) and "the reference" in said
 
 
+def test_calibrate(photos, tmp_path, capsys):
+    assert run(["calibrate", ".", "-o", "camera.json", "--plot", "camera.svg"]) == 0
+    assert "Wrote camera.json" in capsys.readouterr().err and (tmp_path / "camera.svg").exists()
+    merge = ["merge", ".", "-o", "a.jpg", "--fast", "--response", "camera.json"]
+    assert run([*merge, "--report", "camera.json"]) == 1
+    assert run([*merge, "--save-aligned", "aligned"]) == 0
+    assert len(list((tmp_path / "aligned").iterdir())) >= len(photos)
+
+
 def test_correct(tmp_path):
     pair = Card(tmp_path).shoot(scenery(1, 240, 320), (1 / 100, 1 / 12), metered=1 / 12, shake=5)
     assert run(["correct", *map(str, pair), "-o", str(tmp_path / "good.png")]) == 0

@@ -18,7 +18,7 @@ def glance(preview: Array) -> Array:
     height, width = preview.shape[:2]
     shrink = SIDE / max(height, width)
     size = max(round(width * shrink), 8), max(round(height * shrink), 8)
-    return cv2.resize(preview.astype(np.float32), size, interpolation=cv2.INTER_AREA).mean(axis=2)
+    return np.asarray(cv2.resize(preview.astype(np.float32), size, interpolation=cv2.INTER_AREA).mean(axis=2))
 
 
 def brightness(grey: Array) -> float:
@@ -35,8 +35,8 @@ def likeness(one: Array, other: Array) -> float:
     if (one.shape[0] - one.shape[1]) * (other.shape[0] - other.shape[1]) < 0:
         return max(likeness(one, np.rot90(other, turns)) for turns in (1, 3))  # the flag flips when aiming upwards
     other = cv2.resize(np.ascontiguousarray(other), one.shape[::-1], interpolation=cv2.INTER_AREA)
-    low = max(np.mean(grey <= BLACK) for grey in (one, other))
-    high = min(np.mean(grey < WHITE) for grey in (one, other))
+    low = max(float(np.mean(grey <= BLACK)) for grey in (one, other))
+    high = min(float(np.mean(grey < WHITE)) for grey in (one, other))
     first, second = (detail(grey, low, high) for grey in (one, other))
     if min(first.std(), second.std()) < 1e-4:
         return 0.0

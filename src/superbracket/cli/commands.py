@@ -76,27 +76,22 @@ def tell(report: "Report", terminal: Terminal) -> None:
 
 def calibrate(arguments: Namespace, terminal: Terminal) -> None:
     options, overwrite = filled(MergeOptions, arguments), filled(OutputOptions, arguments).overwrite
-    from .. import calibrate
-    from ..io.read import find_photos
-    from ..io.write import check_target
+    from ..calibrating import calibrate
+    from ..io.write import chart, check_target
 
-    photos = [Path(str(photo)) for photo in find_photos(arguments.photos)]
     paths: list[Path] = [arguments.output, *filter(None, [arguments.plot])]
-    for path, suffixes in zip(paths, [(".json",), PLOT_SUFFIXES], strict=False):
+    for path, suffixes in zip(paths, [(".json",), chart.SUFFIXES], strict=False):
         if path.suffix.lower() not in suffixes:
             raise SuperbracketError(f"Cannot write {path}: its suffix must be {' or '.join(suffixes)}")
-        check_target(path, inputs=[*photos, *options.dark, *options.flat], overwrite=overwrite)
+        check_target(path, inputs=arguments.photos, overwrite=overwrite)
     with working(terminal) as progress:
-        calibration = calibrate(photos, options, progress=progress)
+        calibration = calibrate(arguments.photos, options, progress=progress)
         calibration.save(arguments.output, overwrite=overwrite)
         if arguments.plot:
             calibration.plot(arguments.plot, overwrite=overwrite)
     for note in calibration.notes:
         terminal.say(note)
     terminal.wrote(paths)
-
-
-PLOT_SUFFIXES = (".png", ".svg")
 
 
 def capture(arguments: Namespace, terminal: Terminal) -> None:
