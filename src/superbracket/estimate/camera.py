@@ -21,6 +21,7 @@ from .noise import Noise, measure_noise
 from .preview import Preview, binning_factor, preview
 from .response import corrected, fit_radiometry
 from .selection import Selection, Turn, select
+from .tuning import tune
 
 TOLERANCES = {"off": math.inf, "auto": 1.0, "strong": 0.3}
 COMPARED_PIXELS = 50_000  # of each preview, in the comparagrams
@@ -68,7 +69,9 @@ def estimate(
         model, noise = measure_noise(model, known)
         curves = not _is_settled(shots[0].frame, options)
         agreement = agree(model, previews, curves=curves, gains=ours and options.exposures is None)
-    return Estimate(agreement.model, order, chosen.left_out, originals, agreement, noise, source, anchored)
+    with stages.stage("tuning", 0.33, 0.35):
+        model = tune(agreement.model, agreement.overview, factor) if ours and not options.fast else agreement.model
+    return Estimate(model, order, chosen.left_out, originals, agreement, noise, source, anchored)
 
 
 def _is_settled(frame: Frame, options: MergeOptions) -> bool:

@@ -3,21 +3,86 @@
 The 2006 paper sets these by hand, and leaves estimating them as future work.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
 
 from ..colour import Array
 from ..model.shot import LUMA, Model
-from ..solve.solver import HALO, INSIDE, RIM, TILE, Solver, settings_for
+from ..solve.descent import Settings
+from ..solve.solver import HALO, INSIDE, RIM, TILE, WIDEST_LENS, Solver, settings_for
+from ..solve.tile import bilinear
 from ..tiles import Box, plan, threaded
 
 HELD_BACK = 0.15  # of the samples
 GRID = 2
 SCORING_SOFTNESS = 0.005  # held-back samples on edges count as if they had this, whatever is on trial
 OUTLIER = 9.0  # squared deviations
+PROBES, PROBED_FRAMES = 12, 60  # tiles; fewer where each holds many frames
+SOFTNESSES = np.log([0.0004, 0.002, 0.01, 0.05, 0.15])
+STRENGTHS = np.log([0.125, 0.25, 0.5, 1, 2, 4, 8])
+LENSES = np.array([0, 0.17, 0.27, 0.35, 0.43, 0.51, 0.6, WIDEST_LENS])
+CAUTION = 1.5  # on the strength: held-back samples cannot see the ringing that the blur hides from them
+LENS_CAUTION = 0.96  # too much deblurring costs several times what too little does
+USUAL_LENS = 0.35
+LEAST_SOFTNESS = 0.0005  # what bilinear sampling itself gets wrong
+MISFIT = 0.009  # the softness at which half the lens blur is left alone: undoing it amplifies what the model gets wrong
+LONE_SOFTNESS, LONE_LENS = 0.003, 0.15  # for one frame, which cannot tell
+
+
+def tune(model: Model, overview: Array, factor: int) -> Model:
+    if len(model.shots) == 1:
+        return replace(softened(model, LONE_SOFTNESS), lens=LONE_LENS, strength=CAUTION)
+    count = int(np.clip(PROBED_FRAMES // len(model.shots), 4, PROBES))
+    probes = list(threaded(lambda box: Probe(model, box), _detailed(model, overview, factor, count)))
+
+    def error(softness: float, lens: float, strength: float) -> float:
+        settings = settings_for(replace(model, lens=lens, strength=strength), GRID)
+        return sum(threaded(lambda probe: probe.error(settings, softness), probes))
+
+    def softness_at(lens: float, near: float) -> float:
+        return math.exp(_lowest(lambda x: error(math.exp(x), lens, 1), SOFTNESSES, math.log(near)))
+
+    softness = softness_at(USUAL_LENS, MISFIT / 5)
+    undone = 1 / (1 + (softness / MISFIT) ** 4)
+    lens = undone * _lowest(lambda x: error(softness, x, 1), LENSES, USUAL_LENS) if undone > 0.2 else 0.0
+    softness = softness_at(lens, softness) + LEAST_SOFTNESS
+    strength = math.exp(_lowest(lambda x: error(softness, lens, math.exp(x)), STRENGTHS, 0))
+    return replace(softened(model, softness), lens=lens * LENS_CAUTION, strength=CAUTION * strength)
+
+
+def softened(model: Model, softness: float) -> Model:
+    return replace(model, shots=tuple(replace(shot, softness=shot.softness + softness) for shot in model.shots))
+
+
+def _lowest(error: Callable[[float], float], trials: Array, start: float) -> float:
+    """Walk downhill through the trials, then take the foot of the parabola through the best three."""
+    at = cache(lambda n: error(float(trials[n])))
+    best = int(np.abs(trials - start).argmin())
+    for direction in (1, -1):
+        while 0 <= best + direction < len(trials) and at(best + direction) < at(best):
+            best += direction
+    if best in (0, len(trials) - 1):
+        return float(trials[best])
+    bend, slope, _ = np.polyfit(trials[best - 1 : best + 2], [at(best + n) for n in (-1, 0, 1)], 2)
+    return float(np.clip(-slope / (2 * bend), trials[best - 1], trials[best + 1]) if bend > 0 else trials[best])
+
+
+def _detailed(model: Model, overview: Array, factor: int, count: int) -> list[Box]:
+    """Tiles from the more detailed half of the view."""
+    boxes = plan(*model.size, *INSIDE)
+    boxes = [box for box in boxes if (box.height, box.width) == INSIDE] or boxes
+    tone = np.log(np.maximum(overview[..., 1], 0) + 3 * np.float32(model.floor))
+    window = (max(INSIDE[1] // factor, 1), max(INSIDE[0] // factor, 1))
+    detail = cv2.blur(np.abs(cv2.Laplacian(tone, -1)), window)
+    corners = np.array(boxes)
+    middles = np.minimum((corners[:, :2] + corners[:, 2:] // 2) // factor, np.subtract(detail.shape, 1))
+    ranked = np.argsort(-detail[middles[:, 0], middles[:, 1]], kind="stable")[: max(len(boxes) // 2, count)]
+    return [boxes[n] for n in ranked[np.unique(np.linspace(0, len(ranked) - 1, count).astype(int))]]
 
 
 class Probe:
@@ -25,37 +90,29 @@ class Probe:
 
     def __init__(self, model: Model, box: Box) -> None:
         self.solver = solver = Solver(model, GRID, INSIDE)
-        (self.part,), block, tile = solver.gather(box), solver.block, solver.tile
+        (self.part,), block = solver.gather(box), solver.block
         window = np.s_[..., RIM : RIM + TILE[0], RIM : RIM + TILE[1]]
         samples = block.picture(block.samples).reshape(-1, block.channels, 4, block.box.height, block.box.width)
         values, self.weights, x, y = np.moveaxis(samples[: block.layers][window], 2, 0)
         luma = np.tensordot(np.array(LUMA, np.float32), block.picture(block.mean[:3]), 1)
-        self.texture = (2 * cv2.blur(luma**2, (3, 3)) - 2 * cv2.blur(luma, (3, 3)) ** 2).clip(0)[window]
+        texture = 0.5 * sum((np.roll(luma, step, axis) - luma) ** 2 for step in (-1, 1) for axis in (0, 1))[window]  # type: ignore[index]
 
         held = np.random.default_rng(0).random((block.layers, 1, *TILE), np.float32) < HELD_BACK
         self.kept = self.weights * ~held
+        self.edginess = self.kept * texture
         inside = np.zeros(TILE, bool)
         inside[HALO:-HALO, HALO:-HALO] = True
         scored = np.nonzero(held & inside & (self.weights > 0))
-        layer, channel, row, column = scored
-        self.layer = layer
+        _, channel, row, column = scored
         self.values, weight = values[scored], self.weights[scored]
-        self.scoring = weight / (1 + weight * SCORING_SOFTNESS * self.texture[row, column]) / OUTLIER
-        x, y = (np.minimum(along[scored], GRID - 1e-3) for along in (x, y))
-        self.planes = np.full_like(channel, 3) if model.luma_only else channel
-        self.nodes, self.shares = [], []
-        for down, across in np.ndindex(2, 2):
-            a, b = y.astype(int) + down, x.astype(int) + across
-            phase = a % GRID * GRID + b % GRID
-            self.nodes.append(tile.start + phase * tile.pitch + (row + a // GRID) * TILE[1] + column + b // GRID)
-            self.shares.append((1 - np.abs(y - a)) * (1 - np.abs(x - b)))
+        self.scoring = weight / (1 + weight * SCORING_SOFTNESS * texture[row, column]) / OUTLIER
+        plane = np.full_like(channel, 3) if model.luma_only else channel
+        nodes, self.shares = bilinear(solver.tile, row, column, y[scored], x[scored])
+        self.nodes = nodes + plane * solver.work.x.shape[1]
 
-    def error(self, model: Model, softness: Array) -> Array:
-        self.weights[:] = self.kept / (
-            1 + self.kept * self.texture * np.where(np.arange(len(self.kept)) == 0, *softness)[:, None, None, None]
-        )
-        self.solver.settings = settings_for(model, GRID)
+    def error(self, settings: Settings, softness: float) -> float:
+        self.weights[:] = self.kept / (1 + np.float32(softness) * self.edginess)
+        self.solver.settings = settings
         self.solver.solve_tile(self.part)
-        predicted = (self.solver.work.x[self.planes, np.array(self.nodes)] * self.shares).sum(axis=0)
-        e = np.log1p(self.scoring * (predicted - self.values) ** 2)
-        return np.array([e.sum(), e[self.layer == 0].sum()])
+        predicted = (self.solver.work.x.take(self.nodes) * self.shares).sum(axis=0)
+        return float(np.log1p(self.scoring * (predicted - self.values) ** 2).sum())

@@ -21,9 +21,6 @@ LOWER_BOUND_ERROR = 0.02  # of √light: how firmly a pixel that no frame measur
 LUMA_WORTH = sum(share**2 for share in LUMA)  # one channel's precision over that of the mix
 
 
-KCA = [4, 0.3, 0.2]
-
-
 class Block:
     """Flat planes of `height` rows of `width`. They are reused, as fresh memory costs more than filling it."""
 
@@ -36,7 +33,7 @@ class Block:
         self.moved, self.gain, self.trust = planes(2, length), planes(3, length), planes(1, length)
         self.ones = planes(3, length)
         self.ones += 1
-        self.seen, self.weights, self.mean = planes(4, length), planes(5, length), planes(weigh.MEAN_PLANES, length)
+        self.seen, self.weights, self.mean = planes(4, length), planes(3, length), planes(weigh.MEAN_PLANES, length)
         self.channels = 1 if model.luma_only else 3
         layers = len(model.shots) + 1 if grid else 0
         self.samples = planes(layers * self.channels * 4, length)
@@ -97,7 +94,7 @@ class Block:
         fallback = 1e-3 * (model.shortest / shot.exposure) ** 2
         terms = (shot.exposure, model.floor, *shot.variance, *knee, shot.softness, model.aliasing, model.tolerance)
         trust = self._spread(shot.trust, self.trust)
-        weigh.weigh(self.seen, trust, place, tuple(map(float, (*terms, fallback, *KCA))), self.mean, self.weights)
+        weigh.weigh(self.seen, trust, place, tuple(map(float, (*terms, fallback))), self.mean, self.weights)
         if self.grid:
             self._pick(shot, window, gain, self.weights, knee)
 

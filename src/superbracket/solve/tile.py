@@ -39,6 +39,15 @@ def lay_out(grid: int, height: int, width: int, reach: int) -> Tile:
     return Tile(grid, height, width, (-(-reach // grid) + 1) * width + LANES, pitch, across, down)
 
 
+def bilinear(tile: Tile, row: Array, column: Array, y: Array, x: Array) -> tuple[Array, Array]:
+    """S for samples at fine xy within coarse pixels: the indices (4, n) that each reads, and their shares."""
+    a = np.minimum(y.astype(int), tile.grid - 1) + np.array([[0], [0], [1], [1]])
+    b = np.minimum(x.astype(int), tile.grid - 1) + np.array([[0], [1], [0], [1]])
+    phase = a % tile.grid * tile.grid + b % tile.grid
+    nodes = tile.start + phase * tile.pitch + (row + a // tile.grid) * tile.width + column + b // tile.grid
+    return nodes, ((1 - np.abs(y - a)) * (1 - np.abs(x - b))).astype(np.float32)
+
+
 @inline
 def span(tile: Tile, phase: int) -> range:
     first = tile.start + phase * tile.pitch

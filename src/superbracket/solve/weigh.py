@@ -18,7 +18,7 @@ COVER = 5  # how many unclipped frames saw the pixel
 FULL = 6  # the fullness of the least full frame
 MEAN_PLANES = 7
 # Planes that describe the frame last added.
-PRECISION, MISFIT, SCRATCH, ERROR, ALLOWED = range(5)
+PRECISION, MISFIT, SCRATCH = range(3)
 
 TONE_ERROR = 0.015  # of √light: what a fitted response leaves between frames
 GHOST = 7.0  # squared deviations, averaged over 3×3 pixels, at which a frame's weight is halved
@@ -43,7 +43,7 @@ def squared_gradient(array: Array, plane: int, i: int, width: int) -> Lanes:
 def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, ...], mean: Array, out: Array) -> None:
     """Add a frame to the mean. `out` gets its precision, before clipping is counted."""
     height, width, margin = place[2:]
-    exposure, lift, v0, v1, v2, v4, knee0, knee1, softness, aliasing, tolerance, fallback, K, C, A = shot
+    exposure, lift, v0, v1, v2, v4, knee0, knee1, softness, aliasing, tolerance, fallback = shot
     pixels = range(margin, margin + height * width, LANES)
     for i in pixels:
         store(out, SCRATCH, i, luma(mean, i))
@@ -63,20 +63,14 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         for plane in range(3):
             error = load(seen, plane, i) - load(mean, plane, i)
             misfit += LUMA[plane] * error * error * (above + below(error, 0.0) * (under - above))
-        store(out, ERROR, i, known * taper(load(seen, FULLNESS, i), (knee0, knee1)) * (own - load(out, SCRATCH, i)))
-        store(out, ALLOWED, i, C * (variance + 1 / most(load(mean, WEIGHT, i), 1e-12)) + A * aliasing * texture)
         store(out, MISFIT, i, misfit * below(load(seen, FULLNESS, i), ABSENT - 1))
     for i in pixels:
         excess = least(tent(out, MISFIT, i, width) / (GHOST * tolerance), 1e3)
         store(out, SCRATCH, i, excess * excess * excess * excess)
     for i in pixels:
-        error = tent(out, ERROR, i, width)
-        store(out, MISFIT, i, error * error - load(out, ALLOWED, i))
-    for i in pixels:
         full = load(seen, FULLNESS, i)
         trusted = load(trust, 0, i) / (1 + tent(out, SCRATCH, i, width))
-        unexplained = K * most(tent(out, MISFIT, i, width), 0.0)
-        precision, present = trusted / (load(out, PRECISION, i) + unexplained), below(full, ABSENT - 1)
+        precision, present = trusted / load(out, PRECISION, i), below(full, ABSENT - 1)
         usable = taper(full, (knee0, knee1))
         # Where all are clipped or absent, the shortest exposure that can be trusted holds the mean.
         weight = precision * usable + fallback * trusted * (present + 1e-8)
