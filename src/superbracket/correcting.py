@@ -1,29 +1,28 @@
 """One good photo from a dark, sharp shot and a bright, blurred one."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from .colour import Array
 from .errors import SuperbracketError
-from .findings import FrameReport, Report
+from .findings import Report
 from .frame import Frame, Source
 from .io.read import find_photos, read_frames
 from .io.write import check_outputs
 from .options import CorrectOptions, MergeOptions, OutputOptions
-from .pair.fit import fit_pair
-from .pair.mapping import fit_mapping
-from .pair.restore import in_strips, restorer
-from .pair.roles import aligned, brightness, dark_and_bright
-from .pair.shot import Shot, shot_from
-from .pair.tones import look_up
+from .pair.describe import add_crop, frame_reports
+from .pair.methods import by_fusion, by_mapping
+from .pair.restore import in_strips
+from .pair.roles import aligned, dark_and_bright
+from .pair.shot import shot_from
 from .result import Result
-from .scene import OVERVIEW_SIDE, Scene, Strip
-from .tiles import Box, Progress, Stages, threaded
+from .scene import Scene, Strip
+from .tiles import Box, Progress, Stages, memory_budget, threaded
 
 
 def correct(
@@ -35,66 +34,73 @@ def correct(
     output_options: OutputOptions | None = None,
     **changes: Any,
 ) -> Result:
+    """Correct one or more dark shots by a bright one: paths, folders or arrays, in any order.
+
+    The result has the view and size of the first dark shot. `changes` are fields of `CorrectOptions`, and `stream`
+    and `outputs` are as in `merge`.
+    """
     options, stages = replace(options or CorrectOptions(), **changes), Stages(progress)
     sources = [source for photo in photos for source in find_photos(photo)]
+    inputs = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     if len(sources) < 2:
-        raise SuperbracketError("correct needs two photos, a dark, sharp one and a bright, blurred one")
-    inputs = [source for source in sources if isinstance(source, os.PathLike)]
+        given = f"only {inputs[0]} was" if inputs else f"{len(sources)} was"
+        raise SuperbracketError(f"correct needs two photos, a dark, sharp one and a bright, blurred one; {given} given")
     check_outputs(outputs, inputs=inputs, options=output_options)
     with stages.stage("reading", 0, 0.1) as advance:
         frames = read_frames(sources, memory=options.memory, advance=advance)
-    scene, report = correct_frames(frames, options, stages)
-    result = Result(scene, report, inputs, progress)
-    if not stream and not outputs:
-        result.solved()
+    check_outputs(outputs, inputs=inputs, options=output_options, size=dark_and_bright(frames)[0][0].size)
+    result = Result(*correct_frames(frames, options, stages), inputs, progress)
     if outputs:
         result.save(*outputs, options=output_options)
-    return result
+    return result if stream or outputs else result.solved()
 
 
-def developed(frames, options):
-    if len(frames) == 1 and frames[0].sensor is None:
-        return frames[0]
-    from .merging import merge_frames
-
-    scene, _ = merge_frames(frames, MergeOptions(scale=1, memory=options.memory), Stages())
-    return Frame(frames[0].name, scene.gathered().light, scene.tags, primaries=scene.primaries)
-
-
-def correct_frames(frames, options, stages):
-    darks, bright_frame = dark_and_bright(frames)
-    with stages.stage("aligning", 0.1, 0.2):
-        dark, bright = threaded(lambda group: shot_from(developed(group, options)), (darks, [bright_frame]))
+def correct_frames(frames: Sequence[Frame], options: CorrectOptions, stages: Stages) -> tuple[Scene, Report]:
+    """The same below the file layer."""
+    darks, brightest = dark_and_bright(frames)
+    memory, (first, merged) = memory_budget(options.memory), developed(darks, options, stages, 0.1)
+    report = Report("correct", options.method, reference=first.name, notes=merged.notes, seconds=stages.seconds)
+    last = developed([brightest], options, stages, 0.15)[0]
+    if brightest.sensor:
+        np.minimum(last.pixels, 1, out=last.pixels)  # white balance lifts red and blue above where green clips
+    with stages.stage("aligning", 0.2, 0.25):
+        dark, bright = threaded(shot_from, (first, last))
         bright, homography = aligned(dark, bright)
-    small = dark.level_within(OVERVIEW_SIDE)
-    with stages.stage("estimating", 0.2, 0.6):
-        if options.method == "paper":
-            mapping = fit_mapping(
-                dark.whole(small), *bright.seen_from(homography, Box(0, 0, *dark.size(small)), small), options
-            )
-            curve, overview = bright.curve, look_up(mapping(dark.whole(small)), bright.curve)
-            light = lambda box: look_up(mapping(dark.window(box, 0)), curve)
-        else:
-            model = fit_pair(dark, bright, homography)
-            curve, overview = model.tones.bright, look_up(dark.whole(small), model.tones.dark)
-            light = restorer(model, dark, bright)
-    ceiling = np.inf if options.keep_highlights else curve[-1]
+    method = by_mapping if options.method == "paper" else by_fusion
+    found = method(dark, bright, homography, replace(options, memory=memory), stages, report)
 
-    def strips():
-        with stages.stage("solving", 0.6, 1) as advance:
-            for top, rows in in_strips(lambda box: np.clip(light(box), 0, ceiling), dark.size(), 480):
+    def limited(light: Array) -> Array:
+        light *= np.float32(bright.white / found.curve[-1])
+        return np.asarray(np.clip(light, 0, None if options.keep_highlights else bright.white, out=light))
+
+    def paint(box: Box) -> Array:
+        return limited(found.paint(box))
+
+    def strips() -> Iterator[Strip]:
+        with stages.stage("solving", 0.65, 1) as advance:
+            for top, rows in in_strips(paint, dark.size(), memory):
                 yield Strip(top, rows)
                 advance((top + len(rows)) / dark.size()[0])
 
-    look = "reference" if not options.keep_highlights else "reinhard" if options.method == "paper" else "natural"
-    scene = Scene(
-        *dark.size(),
-        strips,
-        np.clip(overview, 0, ceiling),
-        bright.frame.primaries,
-        dark.frame.tags,
-        None if bright.linear else np.tile(curve[:, None], 3),
-        look=look,
-    )
-    report = Report("correct", options.method, reference=dark.frame.name, seconds=stages.seconds)
-    return scene, report
+    report.frames = frame_reports(frames, merged.frames, brightest, (dark, bright), homography, found.bright_share)
+    add_crop(report, dark, paint)
+    curve = None if bright.linear else np.tile(found.curve[:, None] / found.curve[-1], 3)
+    look = ("reinhard" if options.method == "paper" else "natural") if options.keep_highlights else "reference"
+    overview, grey = limited(found.overview), first.pixels.shape[2] == 1
+    return Scene(*dark.size(), strips, overview, last.primaries, first.tags, curve, grey=grey, look=look), report
+
+
+def developed(frames: Sequence[Frame], options: CorrectOptions, stages: Stages, start: float) -> tuple[Frame, Report]:
+    """One frame in the first one's view. Raw frames, and several, become linear light by way of a merge."""
+    first = frames[0]
+    if len(frames) == 1 and first.sensor is None:
+        return first, Report("merge")
+    from .merging import merge_frames  # most pairs do without, and it takes a moment to load
+
+    with stages.stage("developing", start, start + 0.05) as advance:
+        settings = MergeOptions(scale=1, reference=0, memory=options.memory)
+        scene, report = merge_frames(frames, settings, Stages(lambda _, share: advance(share)))
+        light = scene.gathered().light
+    report.notes = [note for note in report.notes if note.startswith("Left out")]
+    pixels = light[..., :1].copy() if scene.grey else light
+    return Frame(first.name, pixels, first.tags, first.path, scene.primaries), report

@@ -1,4 +1,4 @@
-"""A first alignment of the pair, from small copies. Neither blur nor noise leaves corners to match, so it is direct."""
+"""A first alignment of the pair, from small copies. Blur and noise leave few corners to match, so it matches blocks."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -16,6 +16,7 @@ ZOOMS = (1, 1.08, 0.92)
 REACH = 0.25  # of a side
 BLOCK, SEARCH = 24, 6  # pixels: the side of a matched block, and how far it is looked for
 AGREEMENT = 0.5  # pixels
+TIE = 0.03  # likeness that the blocks' motion may lose: correlation also rewards following a subject
 CERTAIN = 0.75  # likeness that ends the search
 RELATED = 0.4  # likeness below which two photos show different things
 FLAT = 0.004  # of the codes' range; a picture that varies less has nothing to align by
@@ -24,9 +25,6 @@ FLAT = 0.004  # of the codes' range; a picture that varies less has nothing to a
 class Match(NamedTuple):
     homography: Array  # from the dark picture's pixel (x, y, 1) to the bright one's
     likeness: float  # correlation of their detail; NaN if neither has any
-    dark: Array  # small grey ranks of each, in the dark picture's view
-    bright: Array
-    shared: Array  # bool: what both show
 
 
 def match_views(dark: Array, bright: Array) -> Match:
@@ -40,21 +38,27 @@ def match_views(dark: Array, bright: Array) -> Match:
         likeness = correlation(first, second, pose)
         for guess in guesses(detail(first), detail(second)):
             tried = refined(first, second, guess)
-            if (score := correlation(first, second, tried)) > likeness - 0.03:
+            if (score := correlation(first, second, tried)) > likeness - TIE:
                 pose, likeness = tried, score
             if likeness > CERTAIN:
                 break
     homography = resizing(first.shape, bright.shape) @ pose @ resizing(dark.shape, first.shape)
-    return Match(homography, likeness, first, *moved(second, pose))
+    return Match(homography, likeness)
 
 
 def resizing(source: tuple[int, ...], target: tuple[int, ...]) -> Array:
     """The homography between the pixels of one view at two sizes."""
-    return zooming(target[1] / source[1], target[0] / source[0])
-
-
-def zooming(across: float, down: float) -> Array:
+    down, across = target[0] / source[0], target[1] / source[1]
     return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+
+
+def zooming(zoom: float) -> Array:
+    return np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
+
+
+def warped(picture: Array, pose: Array, size: tuple[int, int], method: int = cv2.INTER_LINEAR) -> Array:
+    flags = method | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(picture, pose, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def ranked(dark: Array, bright: Array) -> tuple[Array, Array]:
@@ -70,15 +74,16 @@ def detail(grey: Array) -> Array:
 
 
 def moved(grey: Array, pose: Array) -> tuple[Array, Array]:
-    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, grey.shape[::-1]
-    shared = cv2.warpPerspective(np.ones_like(grey), pose, size, flags=flags) > 0.99
-    return cv2.warpPerspective(grey, pose, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), shared
+    """The picture in the other's view, and where it covers that."""
+    size = grey.shape[1], grey.shape[0]
+    shared = cv2.warpPerspective(np.ones_like(grey), pose, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP) > 0.99
+    return warped(grey, pose, size), shared
 
 
 def correlation(first: Array, second: Array, pose: Array) -> float:
     """Of the detail's roots, so that one lamp or window cannot make strangers alike."""
-    warped, shared = moved(second, pose)
-    one, other = (np.sign(band) * np.sqrt(np.abs(band)) * shared for band in (detail(first), detail(warped)))
+    seen, shared = moved(second, pose)
+    one, other = (np.sign(band) * np.sqrt(np.abs(band)) * shared for band in (detail(first), detail(seen)))
     return float((one * other).sum() / np.sqrt((one**2).sum() * (other**2).sum() + 1e-12) * min(1, 1.6 * shared.mean()))
 
 
@@ -101,8 +106,8 @@ def refined(first: Array, second: Array, pose: Array) -> Array:
     """The motion that most blocks agree on, so that a subject which moved has no say."""
     one = first - cv2.GaussianBlur(first, (0, 0), 4)
     for _ in range(2):
-        warped, shared = moved(second, pose)
-        other = warped - cv2.GaussianBlur(warped, (0, 0), 4)
+        seen, shared = moved(second, pose)
+        other = seen - cv2.GaussianBlur(seen, (0, 0), 4)
         places, shifts = [], []
         tops, lefts = (range(SEARCH, side - BLOCK - SEARCH, BLOCK // 2) for side in first.shape)
         for box in (Box(top, left, BLOCK, BLOCK) for top, left in product(tops, lefts)):

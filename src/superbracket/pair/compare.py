@@ -1,104 +1,145 @@
-"""The bright shot against what the dark one predicts for it, in one window."""
+"""The bright shot against what the dark one predicts for it, and how far it can be trusted."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..colour import Array
-from ..solve.grain import T
+from ..solve.grain import LEVELS, Grain
 from ..tiles import Box
-from .shake import Blur, Place, Shake, filtered
-from .shot import Shot
-from .tones import CLIPPED, Tones, look_up
+from .shake import Blur, Shake
+from .shot import CLIPPED, CODES, Shot
+from .tones import Tones, look_up, table
 
-T.update(eps=0.03, t0=2.0, t1=3.0, t2=4.0, tp=2.0, dil=1, vb=1.0, tol=0.004)
 GREY = np.full((1, 3), 1 / 3, np.float32)
-SCALES = (0, 1.5, 4)
+KERNEL_ERROR = 0.04  # of the contrast that the shake removes, which an estimate of it gets wrong
+TONE_ERROR = 0.008  # of the codes' range, by which the curves may be off
+MISFIT_BLURS = 0, 1.5, 4  # pixels: a ghost shows as sharp edges, or as a faint patch that only averaging reveals
+MOVED = np.array([2, 3, 4], np.float32)  # times the usual misfit at each of those, beyond which trust falls
+NOISE_ALONE = 0.9  # the usual misfit that needs no error in the model to explain it
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """How the bright shot follows from the scene that the dark one shows. Lengths are in pixels of `level`."""
+class Pair:
+    """How the bright shot follows from the scene that the dark one shows, at one level of their sizes."""
 
+    dark: Shot
+    bright: Shot
     level: int
     homography: Array  # from the dark shot's pixels to the bright one's, both at full size
     tones: Tones
     shake: Shake
-    dark_variance: Array  # of a code, by code
-    bright_variance: Array
-    usual: Array  # the misfit of ground that did not move, at each of SCALES
+    dark_grains: list[Grain]  # at this level and coarser ones
+    bright_grain: Grain
+    usual: Array  # the misfit of ground that did not move, at each of MISFIT_BLURS
+    agreement: float = 0.0  # the share of the picture in which the bright shot is trusted
+    bright_share: float = 0.0  # of the weight in the result
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.dark.size(self.level)
+
+    @cached_property
+    def dark_variance(self) -> Array:
+        """Of its light, by code."""
+        return table(np.interp(CODES, LEVELS, self.dark_grains[0].variance) * self.tones.dark_slope**2)
+
+    @cached_property
+    def bright_variance(self) -> Array:
+        return table(np.interp(CODES, LEVELS, self.bright_grain.variance) * self.tones.bright_slope**2)
+
+    def window(self, box: Box) -> "Window":
+        bright, covered = self.bright.seen_from(self.homography, box, self.level)
+        within = np.zeros_like(covered)
+        within[max(-box.top, 0) : self.size[0] - box.top, max(-box.left, 0) : self.size[1] - box.left] = True
+        return Window(bright, (covered & within).astype(np.uint8), self.tones.shading_in(box, self.size))
+
+
+class Window(NamedTuple):
+    """What the dark shot's codes are compared with, in its view."""
+
+    bright: Array  # codes
+    covered: Array  # 1 where both shots show something
+    shading: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Square (n, n, 3) planes in the dark shot's view. Within the shake's margin of the edge they are not valid."""
+    """Square (n, n, 3) pictures in units of light. Within the shake's margin of the edge they are not valid."""
 
     blur: Blur
     light: Array  # the scene, by the denoised dark shot
-    slope: Array  # of light against the dark shot's codes
-    variance: Array  # of the dark shot's noise, in light
+    slope: Array  # of that against the mixed codes
+    variance: Array  # of the dark shot's noise
     blurred: Array  # `light`, through the shake
+    blurred_variance: Array  # `variance`, likewise
     bright: Array  # codes
+    bright_light: Array
+    bright_variance: Array  # of the bright shot's noise, and of the model's error
     residual: Array  # the bright shot's light less the noisy dark shot's, blurred
-    bright_variance: Array  # of the bright shot's noise, and of the kernel's error
-    blurred_variance: Array  # `variance`, through the shake
-    usable: Array  # (n, n, 3) bool: in the bright shot's view, and clipped in neither shot
-    covered: Array  # (n, n) bool
-    misfit: Array  # (SCALES, n, n): the residual's local power over what noise explains
+    usable: Array  # bool: covered, and clipped in neither shot
 
 
-def place_of(box: Box, size: tuple[int, int]) -> Place:
-    half_diagonal = np.hypot(*size) / 2
-    return (box.top + (box.height - size[0]) / 2) / half_diagonal, (
-        box.left + (box.width - size[1]) / 2
-    ) / half_diagonal
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A comparison around one patch, for fitting."""
+
+    core: Box  # the patch, which starts `margin` pixels into the pictures
+    margin: int
+    clean: Array  # the dark shot's denoised codes
+    view: Comparison
+    inside: Array  # (n, n) bool: the part of the core that both shots cover
+    trust: Array
 
 
-def compare(
-    model: Model, kernel: Array, noisy: Array, clean: Array, bright: Array, covered: Array, shading: Array
-) -> Comparison:
-    """The curves are taken as straight about the `clean` codes, so that they do not turn noise into a bias."""
-    tones, blur = model.tones, Blur(kernel, len(noisy))
-    light, slope = look_up(clean, tones.dark) * shading, look_up(clean, tones.dark_slope) * shading
-    variance = look_up(np.clip(clean, 0, 1), model.dark_variance) * slope**2
-    blurred = blur(light)
-    residual = look_up(bright, tones.bright) - blurred - blur(slope * (noisy - clean))
-    blurred_variance = np.maximum(blur(variance), 0.3 * blur(variance).min().clip(1e-12))
-    contrast = cv2.blur((light - blurred) ** 2, (len(kernel) // 2 | 1,) * 2)
-    bright_variance = T["vb"] * look_up(bright, model.bright_variance) * look_up(bright, tones.bright_slope) ** 2
-    bright_variance += T["eps"] ** 2 * np.maximum(contrast, 0) + 1e-12
-    usable = (bright < CLIPPED) & covered[..., None]
-    if (lost := clean > CLIPPED - 0.02).any():
+def compare(pair: Pair, kernel: Array, noisy: Array, clean: Array, window: Window) -> Comparison:
+    """The dark curves are taken as straight about the `clean` codes, so that they do not turn noise into a bias."""
+    tones, blur, (bright, covered, shading) = pair.tones, Blur(kernel, len(clean)), window
+    codes = tones.mixed(clean)
+    light, slope = look_up(codes, tones.dark) * shading, look_up(codes, tones.dark_slope) * shading
+    variance = look_up(codes.clip(0, 1), pair.dark_variance) * shading**2
+    blurred, blurred_variance = blur(light), np.maximum(blur(variance), variance.min())
+    bright_light = look_up(bright, tones.bright)
+    residual = bright_light - (blurred if noisy is clean else blur(light + slope * tones.mixed(noisy - clean)))
+    contrast = np.abs(cv2.blur((light - blurred) ** 2, (len(kernel) // 2 | 1,) * 2))
+    bright_variance = look_up(bright, pair.bright_variance) + KERNEL_ERROR**2 * contrast + 1e-12
+    usable = (bright < CLIPPED) & cv2.merge([covered] * 3).view(bool)
+    if (lost := clean > CLIPPED - 0.02).any():  # a lamp that clips the dark shot too has a trail of unknown strength
         usable &= blur(lost * light) < 2 * np.sqrt(bright_variance)
-    misfit = []
-    for sigma in SCALES:
-        passed = cv2.GaussianBlur(np.pad(kernel, 12), (0, 0), sigma) if sigma else kernel
-        share = 1 / (4 * np.pi * sigma**2) if sigma else 1.0
-        expected = np.float32(share) * bright_variance + (passed**2).sum() * blurred_variance
-        expected += (T["tol"] * look_up(bright, tones.bright_slope)) ** 2
-        score = residual * usable / np.sqrt(expected)
-        score = cv2.GaussianBlur(score, (0, 0), sigma) if sigma else score
-        misfit.append(cv2.blur(cv2.transform(score * score, GREY), (5, 5)))
     return Comparison(
-        blur,
-        light,
-        slope,
-        variance,
-        blurred,
-        bright,
-        residual,
-        bright_variance,
-        blurred_variance,
-        usable,
-        covered,
-        np.array(misfit),
+        blur, light, slope, variance, blurred, blurred_variance, bright, bright_light, bright_variance, residual, usable
     )
 
 
-def trust(misfit: Array, usual: Array) -> Array:
+def misfit(view: Comparison, tones: Tones) -> Array:
+    """(3, n, n): the local power of the residual, at each of MISFIT_BLURS, over what noise would give."""
+    tolerance = (TONE_ERROR * look_up(view.bright, tones.bright_slope)) ** 2
+    residual, kernel = view.residual * view.usable, cv2.copyMakeBorder(view.blur.kernel, 8, 8, 8, 8, 0)
+    misfits = []
+    for sigma in MISFIT_BLURS:
+        own, through = 1 / max(4 * np.pi * sigma**2, 1), float((smoothed(kernel, sigma) ** 2).sum())
+        expected = cv2.addWeighted(view.bright_variance, own, view.blurred_variance, through, 0) + tolerance
+        score = smoothed(residual / cv2.sqrt(expected), sigma)
+        misfits.append(cv2.blur(cv2.transform(score * score, GREY), (5, 5)))
+    return np.array(misfits)
+
+
+def smoothed(picture: Array, sigma: float) -> Array:
+    return cv2.GaussianBlur(picture, (2 * round(2.2 * sigma) + 1,) * 2, sigma)
+
+
+def trust(misfits: Array, usual: Array) -> Array:
     """From 1 where the bright shot shows what the dark one predicts, to 0 where something moved."""
-    excess = np.max(misfit / (usual * [T["t0"], T["t1"], T["t2"]]).astype(np.float32)[:, None, None], axis=0)
-    if T["dil"]:
-        excess = cv2.dilate(excess, np.ones((2 * T["dil"] + 1,) * 2, np.uint8))
-    return np.asarray(np.maximum(excess, 1) ** np.float32(-2 * T["tp"]))
+    excess = np.max(misfits / (usual * MOVED).astype(np.float32)[:, None, None], axis=0)
+    return np.asarray(1 / np.maximum(cv2.dilate(excess, np.ones((5, 5), np.uint8)), 1) ** 2)
+
+
+def precision(view: Comparison, trusted: Array, usual: Array) -> Array:
+    """Of the bright shot's light. A misfit that the whole picture shares is the model's fault, and lowers it too."""
+    variance, excess = view.bright_variance, float(usual[0] - NOISE_ALONE)
+    if excess > 0:
+        variance = (1 + excess) * variance + excess * float((view.blur.kernel**2).sum()) * view.blurred_variance
+    return np.asarray(view.usable * cv2.merge([trusted] * 3) / variance)

@@ -4,57 +4,47 @@ import cv2
 import numpy as np
 
 from ..colour import Array
-from ..solve.grain import BASIS, T
-from .compare import GREY, Comparison
-from .shake import filtered
+from ..solve.grain import BASIS
+from .compare import Comparison
+from .shake import filtered, transformed
 
-T.update(cg=3)
+FREQUENCIES = 48  # along each axis, at which a kernel is sampled
 
 
-def fused(view: Comparison, trusted: Array, steps: int, share: float = 1.0, residual=None) -> tuple[Array, Array]:
-    """What to add to the dark shot's codes, and (n, n) how many times more precise the bright shot is.
+def fused(view: Comparison, precision: Array, steps: int) -> Array:
+    """What to add to the dark shot's light, given the precision of the bright shot's.
 
-    With V and B the variances of the dark and bright shots' light, K the blur and r the residual, the light changes
-    by V Kᵀ (K V Kᵀ + B)⁻¹ r. The inverse is found by conjugate gradients, preconditioned by its value for even noise.
+    With V and B the two shots' variances, K the blur and r the residual, that is V Kᵀ (K V Kᵀ + B)⁻¹ r. With
+    S = B^-½ the inverse is S (1 + S K V Kᵀ S)⁻¹ S, which holds where the precision is 0 too. Conjugate gradients
+    find it, preconditioned by its value for even noise.
     """
-    blur = view.blur
-    precision = view.usable * (trusted[..., None] / view.bright_variance)
-    strength = precision * view.blurred_variance * np.float32(share)
-    residual = view.residual if residual is None else residual
+    blur, strength, root = view.blur, precision * view.blurred_variance, cv2.sqrt(precision)
     typical = float(np.clip(np.sqrt(strength[::4, ::4]).mean() ** 2, 1e-3, 1e4))
-    power = cv2.mulSpectrums(blur.spectrum, blur.spectrum, 0, conjB=True)
-    one = blur.transformed(np.ones((1, 1), np.float32))
-    inverse = cv2.divSpectrums(one, power * typical + one, 0)
-    # Scaled by the root of the precision, the system is (1 + S K V Kᵀ S) z = S r, which holds where S is 0 too.
-    root, variance = np.sqrt(precision), view.variance * np.float32(share)
-    middle = np.float32(T.get("mid", 1.0) * (blur.kernel**2).sum() ** T.get("mp", 0.5))
-    even = np.sqrt((1 + typical * middle) / (1 + strength * middle)) * (precision > 0)
-    left = root * residual
-    change = np.zeros_like(left)
-    direction, last = change, 1.0
+    one = transformed(np.ones((1, 1), np.float32), len(root))
+    inverse = cv2.divSpectrums(one, one + typical * cv2.mulSpectrums(blur.spectrum, blur.spectrum, 0, conjB=True), 0)
+    passed = float(np.linalg.norm(blur.kernel)) / 2  # |K|² at the frequencies that matter most
+    even = cv2.sqrt((1 + typical * passed) / (1 + strength * passed)) * view.usable
+    left = root * view.residual
+    change, direction, last = np.zeros_like(left), np.zeros_like(left), 1.0
     for _ in range(steps):
         guess = even * filtered(even * left, inverse)
-        product = float(np.vdot(left, guess))
-        if product <= 0:
+        if (product := float(np.vdot(left, guess))) <= 1e-12:
             break
-        direction, last = guess + np.float32(product / last) * direction, product
-        push = variance * blur.transposed(root * direction)
+        direction, last = cv2.scaleAdd(direction, product / last, guess), product
+        push = view.variance * blur.transposed(root * direction)
         effect = direction + root * blur(push)
-        length = np.float32(product / float(np.vdot(direction, effect)))
-        change = change + length * push
-        left = left - length * effect
-    return change / view.slope, cv2.transform(np.sqrt(strength), GREY) ** 2
+        length = product / float(np.vdot(direction, effect))
+        change, left = cv2.scaleAdd(push, length, change), cv2.scaleAdd(effect, -length, left)
+    return change
 
 
 def passed_by(kernel: Array, strength: float, scale: int) -> Array:
-    """(64,) the share of each block pattern's power that the blur passes, on a picture halved `scale` times.
+    """(64,) |K|² for each block pattern, on a picture that is halved `scale` times.
 
-    Patterns span many frequencies, so this is the mean that leaves the right noise at a typical `strength`.
+    Fusion divides the noise by 1 + strength |K|². A pattern spans many frequencies, so this is the mean that leaves
+    it the right noise at a typical `strength`.
     """
-    side = 64 * 2**scale
-    side = max(side, len(kernel))
-    frequencies = np.fft.fftfreq(48)
-    waves = np.exp(-2j * np.pi * np.outer(frequencies / 2**scale, np.arange(len(kernel))))
+    waves = np.exp(-2j * np.pi * np.outer(np.fft.fftfreq(FREQUENCIES) / 2**scale, np.arange(len(kernel))))
     left = 1 / (1 + strength * np.abs(waves @ kernel @ waves.T) ** 2)
-    bands = np.abs(np.fft.fft(BASIS, 48)) ** 2 / 48
+    bands = np.abs(np.fft.fft(BASIS, FREQUENCIES)) ** 2 / FREQUENCIES
     return np.asarray((1 / (bands @ left @ bands.T).ravel() - 1) / strength, np.float32)

@@ -9,7 +9,8 @@ from ..compiled import kernel
 from ..options import CorrectOptions
 from .lab import from_lab, to_lab
 from .seeds import Seeds, find_seeds
-from .tones import CLIPPED, look_up
+from .shot import CLIPPED
+from .tones import look_up
 
 BINS = 65536
 STIFFEST = 1e13  # of σ_I² / σ_f²; beyond it double precision cannot hold the system
@@ -28,12 +29,10 @@ class Mapping:
         return from_lab(look_up(np.clip((to_lab(codes) - self.low) / (self.high - self.low), 0, 1), self.values))
 
 
-def fit_mapping(
-    dark: Array, bright: Array, covered: Array, options: CorrectOptions, peak: Array | None = None
-) -> Mapping:
+def fit_mapping(dark: Array, bright: Array, covered: Array, options: CorrectOptions, peak: float) -> Mapping:
     """The most probable mapping (eq. 8) between two aligned pictures of RGB codes, where `covered` holds.
 
-    It also spans the colour `peak`, which a small copy of the dark shot may lack.
+    It also spans the grey of code `peak`, which a small copy of the dark shot may lack.
     """
     usable = covered
     if options.keep_highlights and (unsaturated := covered & (bright.max(axis=2) < CLIPPED)).any():
@@ -41,8 +40,7 @@ def fit_mapping(
     source, target = to_lab(dark), to_lab(bright)
     seeds = find_seeds(source, target, usable, options.seeds)
     low, high = source.min(axis=(0, 1)), source.max(axis=(0, 1)) + 1e-3
-    if peak is not None:
-        high = np.maximum(high, to_lab(np.float32(peak).reshape(1, 1, 3))[0, 0])
+    high = np.maximum(high, to_lab(np.full((1, 1, 3), peak, np.float32))[0, 0])
     statistics = colour_transfer if options.keep_highlights else match_histogram
     stiffness = min(options.colour_sigma / options.bend_sigma, STIFFEST**0.5) ** 2
     values = []

@@ -1,118 +1,120 @@
-"""The default method's pixels: denoise the dark shot, fuse the bright one in, and denoise again."""
+"""The default method's pixels: denoise the dark shot, fuse the bright one into it, and denoise what that leaves."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 
 from ..colour import Array
-from ..solve.denoise import Support, denoise, doubled, halved, measure_scales
-from ..solve.grain import Grain, T
-from ..tiles import Box, plan, threaded
-from .compare import Model, compare, place_of, trust
-from .fit import spread_boxes
+from ..solve.denoise import Support, denoise, doubled, halved
+from ..solve.grain import Grain
+from ..tiles import Box, cores, plan, threaded
+from .compare import GREY, Pair, Window, compare, misfit, precision, trust
+from .fit import fft_side, grains_of, is_small
 from .fuse import fused, passed_by
+from .shake import place_of
 from .shot import Shot, mirrored
-from .tones import look_up
 
-T.update(g=8, g0=4, pil=0, post=0.0, again=0, sm=1.0, tile=96, s1=11, s1c=13, b1=0.3, b2=0.2)
-SECTION = 760
+Painter = Callable[[Box], Array]
+"""Gives the (h, w, 3) float32 pixels of any window of a picture."""
+
+SECTION = 488  # pixels a side; with its overlap it fills the denoiser's lanes
+OVERLAP = 8  # pixels
+BYTES_A_THREAD = 80e6
+TILE = 96  # least pixels a side that share one kernel
+RING = 10  # pixels beyond the shake's margin that the inverse of its blur reaches
+CREDIT = 0.7  # of the bright shot's strength that the denoiser counts on
+ERROR_LEFT = 0.03  # of the dark shot's variance, in the result
 
 
-def in_strips(work: Callable[[Box], Array], size: tuple[int, int], side: int) -> Iterator[tuple[int, Array]]:
-    """Work on tiles on every core, and hand them on as whole rows, each with its top."""
-    boxes = plan(*size, side)
-    for box, tile in zip(boxes, threaded(work, boxes), strict=True):
+def in_strips(paint: Painter, size: tuple[int, int], memory: int) -> Iterator[tuple[int, Array]]:
+    """Paint sections on every core, and hand them on as whole rows, each with its top."""
+    boxes, threads = plan(*size, SECTION), int(np.clip(memory // 2 // BYTES_A_THREAD, 1, cores()))
+    for box, section in zip(boxes, threaded(paint, boxes, threads=threads), strict=True):
         if box.left == 0:
             strip = np.empty((box.height, size[1], 3), np.float32)
-        strip[:, box.slices[1]] = tile
+        strip[:, box.slices[1]] = section
         if box.left + box.width == size[1]:
             yield box.top, strip
 
 
-def grains_of(shot: Shot, level: int, scales: int) -> list[Grain]:
-    return measure_scales([shot.window(box, level) for box in spread_boxes(shot.size(level), 128, 40)], scales)
+def restorer(pair: Pair, memory: int, advance: Callable[[float], None]) -> Painter:
+    """The painter of the result's light. Levels below the full size are solved now, and held."""
+    paint: Painter = partial(restored, pair)
+    for level in range(pair.level, 0, -1):
+        coarse = np.empty((*pair.dark.size(level), 3), np.float32)
+        for top, strip in in_strips(paint, pair.dark.size(level), memory):
+            coarse[top : top + len(strip)] = strip
+            advance((pair.level - level + top / len(coarse)) / pair.level)
+        paint = partial(refined, pair.dark, level - 1, grains_of(pair.dark, level - 1, 1), coarse)
+    return lambda box: pair.tones.light(paint(box), box, pair.dark.size())
 
 
-def restorer(model: Model, dark: Shot, bright: Shot) -> Callable[[Box], Array]:
-    """What gives the light of any window of the result."""
-    grains = grains_of(dark, model.level, T["scales"])
-
-    def codes(box: Box) -> Array:
-        return restore_box(model, dark, bright, grains, box)
-
-    for level in reversed(range(model.level)):
-        coarse = np.concatenate([strip for _, strip in in_strips(codes, dark.size(level + 1), SECTION)])
-        codes = refiner(dark, level, coarse)
-    return lambda box: look_up(codes(box), model.tones.dark) * model.tones.shading_in(box, dark.size())
-
-
-def refiner(dark: Shot, level: int, coarse: Array) -> Callable[[Box], Array]:
-    grains = grains_of(dark, level, 1)
-
-    def codes(box: Box) -> Array:
-        half = Box(box.top // 2, box.left // 2, box.height // 2 + 1, box.width // 2 + 1).grown(4)
-        wide = Box(*(2 * length for length in half))
-        fine = denoise(dark.window(wide, level), grains, 4)
-        fine += doubled(mirrored(coarse, half) - halved(fine), fine.shape)
-        return fine[box.top - wide.top :, box.left - wide.left :][: box.height, : box.width]
-
-    return codes
-
-
-def restore_box(model: Model, dark: Shot, bright: Shot, grains: list[Grain], box: Box) -> Array:
-    level, size = model.level, dark.size(model.level)
-    halo = model.shake.margin + 10
-    side = cv2.getOptimalDFTSize((T["tile"] + 2 * halo + 15) // 16) * 16
-    wide = box.grown(halo)
-    noisy = dark.window(wide, level)
-    clean = denoise(noisy, grains, T["g0"])
-    seen, covered = bright.seen_from(model.homography, wide, level)
-    covered = covered.astype(np.uint8)
-    shading = model.tones.shading_in(wide, size)
-    cores = plan(box.height, box.width, side - 2 * halo)
-    kernels = model.shake.kernels(
-        [place_of(core._replace(top=core.top + box.top, left=core.left + box.left), size) for core in cores]
+def refined(dark: Shot, level: int, grains: list[Grain], coarse: Array, box: Box) -> Array:
+    """The dark shot's own finest octave, denoised, on top of the result at half the size."""
+    half = Box(box.top // 2, box.left // 2, box.height // 2 + 1, box.width // 2 + 1).grown(OVERLAP // 2)
+    wide, step = Box(*(2 * length for length in half)), (1, 1) if level else dark.frame.chroma_step
+    # A file that keeps one colour for four pixels has no colour in this octave.
+    fine = denoise(
+        dark.window(wide, level), grains, grids=8 if is_small(dark) else 4, chroma_step=step, grey=min(step) > 1
     )
+    fine += doubled(mirrored(coarse, half) - halved(fine), fine.shape)
+    return fine[box.top - wide.top :, box.left - wide.left :][: box.height, : box.width]
 
-    def sweep(noisy, clean, share, usual, trusts=None):
-        mixed, strength, kept = np.empty((*box[2:], 3), np.float32), np.empty(box[2:], np.float32), []
-        for n, (core, kernel) in enumerate(zip(cores, kernels, strict=True)):
-            tile = Box(core.top, core.left, side, side)
-            codes, smooth, other, inside, gains = (
-                mirrored(plane, tile) for plane in (noisy, clean, seen, covered, shading)
-            )
-            inside[core.height + 2 * halo :] = 0
-            inside[:, core.width + 2 * halo :] = 0
-            view = compare(model, kernel, codes, smooth, other, inside > 0, gains)
-            trusted = trust(view.misfit, usual) if trusts is None else trusts[n]
-            kept.append(trusted)
-            change, helped = fused(view, trusted, T["cg"], share)
-            inner = Box(halo, halo, core.height, core.width).slices
-            mixed[core.slices], strength[core.slices] = (codes + change)[inner], helped[inner]
-            if "dbg" in T:
-                T["dbg"][core.slices] = trusted[inner]
-        return mixed, strength, kept
 
-    def cleaned(mixed, strength, pilot):
-        typical = max(float(np.median(strength[::8, ::8])), 1.0)
-        support = Support(
-            strength * np.float32(T["sm"]),
-            [passed_by(kernels[len(kernels) // 2], typical, scale) for scale in range(len(grains))],
-        )
-        return denoise(mixed, grains, T["g"], support, pilot)
+def restored(pair: Pair, box: Box) -> Array:
+    """The best codes for a window of the dark shot, at the pair's level."""
+    section, thorough = Section(pair, box.grown(OVERLAP)), is_small(pair.dark)
+    clean = section.denoised(section.noisy, 4)
+    for _ in range(2 if thorough else 1):  # the second time, the curves are straightened about better codes
+        mixed, strength = section.fused(section.noisy, clean, 3 if thorough else 2)
+        clean = section.denoised(mixed, 16 if thorough else 8, section.support(strength))
+    if thorough:  # blocks cannot single out the narrow bands that a shake passes, so they drop some true detail
+        clean = section.fused(clean, clean, 3, ERROR_LEFT)[0]
+    edge = section.halo + OVERLAP
+    return clean[edge:-edge, edge:-edge]
 
-    def padded(inner):
-        whole = clean.copy()
-        whole[halo:-halo, halo:-halo] = inner
-        return whole
 
-    mixed, strength, trusts = sweep(noisy, clean, 1.0, model.usual)
-    out = cleaned(mixed, strength, None)
-    if T["again"]:
-        mixed, strength, trusts = sweep(noisy, padded(out), 1.0, model.usual)
-        out = cleaned(mixed, strength, out if T["pil"] else None)
-    if T["post"]:
-        out = sweep(padded(out), padded(out), T["post"], model.usual, trusts)[0]
-    return out
+class Section:
+    """Part of the pair, cut into tiles that each have one kernel. Its pictures have a halo that is not fused."""
+
+    def __init__(self, pair: Pair, box: Box) -> None:
+        self.pair, self.halo = pair, pair.shake.margin + RING
+        self.noisy, self.window = pair.dark.window(box.grown(self.halo), pair.level), pair.window(box.grown(self.halo))
+        sides = [fft_side(-(-max(box[2:]) // count) + 2 * self.halo) for count in range(1, 9)]
+        self.side = next((side for side in sides if side - 2 * self.halo < 1.5 * TILE), sides[-1])
+        self.tiles = plan(box.height, box.width, self.side - 2 * self.halo)
+        placed = (tile._replace(top=box.top + tile.top, left=box.left + tile.left) for tile in self.tiles)
+        self.kernels = pair.shake.kernels([place_of(tile, pair.size) for tile in placed])
+        self.trusts: dict[Box, Array] = {}
+
+    def denoised(self, codes: Array, grids: int, support: Support | None = None) -> Array:
+        step = (1, 1) if self.pair.level else self.pair.dark.frame.chroma_step
+        return denoise(codes, self.pair.dark_grains, grids=grids, support=support, chroma_step=step)
+
+    def fused(self, noisy: Array, clean: Array, steps: int, share: float = 1.0) -> tuple[Array, Array]:
+        """Codes whose error has `share` of the dark shot's variance, with the bright shot fused in.
+
+        Also gives the strength: how many times more precise than they the bright shot is.
+        """
+        pair, unmixing = self.pair, np.linalg.inv(self.pair.tones.matrix)
+        mixed, strength = noisy.copy(), np.zeros(noisy.shape[:2], np.float32)
+        for tile, kernel in zip(self.tiles, self.kernels, strict=True):
+            square = Box(tile.top, tile.left, self.side, self.side)
+            window, smooth = Window(*(mirrored(plane, square) for plane in self.window)), mirrored(clean, square)
+            window.covered[tile.height + 2 * self.halo :] = window.covered[:, tile.width + 2 * self.halo :] = 0
+            view = compare(pair, kernel, smooth if noisy is clean else mirrored(noisy, square), smooth, window)
+            if noisy is not clean:
+                self.trusts[tile] = trust(misfit(view, pair.tones), pair.usual)
+            weight = precision(view, self.trusts[tile], pair.usual) * np.float32(share)
+            inner = tile._replace(top=self.halo, left=self.halo).slices
+            target = tile._replace(top=tile.top + self.halo, left=tile.left + self.halo).slices
+            mixed[target] += cv2.transform((fused(view, weight, steps) / view.slope)[inner], unmixing)
+            strength[target] = cv2.transform(np.sqrt((weight * view.blurred_variance)[inner]), GREY) ** 2
+        return mixed, strength
+
+    def support(self, strength: Array) -> Support:
+        typical, kernel = max(float(np.median(strength[::8, ::8])), 1.0), self.kernels[len(self.kernels) // 2]
+        passed = [passed_by(kernel, typical, scale) for scale in range(len(self.pair.dark_grains))]
+        return Support(strength * np.float32(CREDIT), passed)

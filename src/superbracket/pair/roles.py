@@ -43,7 +43,7 @@ def aligned(dark: Shot, bright: Shot) -> tuple[Shot, Array]:
         match = match_views(dark.whole(-1), shot.whole(-1))
         if not match.likeness < RELATED:
             up, down = 2 ** (len(shot.levels) - 1), 0.5 ** (len(dark.levels) - 1)
-            return shot, zooming(up, up) @ match.homography @ zooming(down, down)
+            return shot, zooming(up) @ match.homography @ zooming(down)
     raise SuperbracketError(
         f"{dark.frame.name} and {bright.frame.name} do not show the same view; "
         "correct needs a dark and a bright shot of one scene"

@@ -1,4 +1,4 @@
-"""One shot of the pair, as codes from 0 to 1 that any window can be cut from at any power-of-two size."""
+"""One shot of the pair, as codes from 0 to 1 from which any window can be cut, at any power-of-two size."""
 
 from dataclasses import dataclass
 
@@ -9,11 +9,12 @@ from ..colour import Array, decode_srgb
 from ..frame import Frame
 from ..solve.denoise import halved
 from ..tiles import Box
-from .align import zooming
+from .align import resizing, warped, zooming
 
 CODES = np.linspace(0, 1, 1021)  # at which curves are tabulated; every 8-bit code is among them
+CLIPPED = 0.98  # code; JPEG's error leaves clipped pixels a little under the top
 TOP = 65535
-TOE = 0.004  # of white; linear light is coded by the root of itself plus this, which keeps noise below black
+TOE = 0.004  # of white; linear light is coded by the root of itself plus this, which keeps its noise below black
 SMALLEST = 256  # pixels on the long side of the last level, at most
 BAND = 256  # rows converted at a time
 
@@ -23,9 +24,10 @@ class Shot:
     """Noise is about even along the codes, as it is in a gamma-coded file."""
 
     frame: Frame
-    levels: list[Array]  # (h, w, 3) uint8 or uint16, each half the size of the last
-    curve: Array  # light at CODES, by the file's own account
+    levels: list[Array]  # (h, w, 3) uint8 or uint16, each half the size of the one before
+    curve: Array  # light at CODES by the file's own account, up to 1
     linear: bool  # the curve is known, and not only claimed
+    white: float  # the file's value for a light of 1; above 1 in float files that reach further
 
     def size(self, level: int = 0) -> tuple[int, int]:
         return self.levels[level].shape[0], self.levels[level].shape[1]
@@ -42,38 +44,44 @@ class Shot:
 
     def seen_from(self, homography: Array, box: Box, level: int) -> tuple[Array, Array]:
         """A window of another view, and where this shot covers it. `homography` leads from that view, at full size."""
-        # Interpolating linearly at twice the size blurs little, and is several times faster than Lanczos' kernel.
-        source, fineness = (level - 1, 2) if level else (0, 1)
         corner = np.array([[1, 0, box.left], [0, 1, box.top], [0, 0, 1]])
-        to_source = zooming(2**-source, 2**-source) @ homography @ zooming(2**level, 2**level) @ corner
-        flags = (cv2.INTER_LINEAR if level else cv2.INTER_LANCZOS4) | cv2.WARP_INVERSE_MAP
-        pose, size = to_source @ zooming(1 / fineness, 1 / fineness), (box.width * fineness, box.height * fineness)
-        codes = as_codes(cv2.warpPerspective(self.levels[source], pose, size, None, flags, cv2.BORDER_REPLICATE))
-        alpha = self.frame.alpha
-        if alpha is None:
-            height, width = self.size(source)
-            outline = np.array([[[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]]], float)
-            corners = cv2.perspectiveTransform(
-                outline + [[-0.3, -0.3], [0.3, -0.3], [0.3, 0.3], [-0.3, 0.3]], np.linalg.inv(to_source)
-            )
-            covered = cv2.fillConvexPoly(np.zeros(box[2:], np.uint8), np.rint(corners[0]).astype(np.int32), (255,))
+        to_full, size = homography @ zooming(2**level) @ corner, (box.width, box.height)
+        if level:
+            # Interpolating linearly at twice the size blurs little, and is much faster than Lanczos' kernel.
+            pose = zooming(2 ** (1 - level)) @ to_full @ zooming(0.5)
+            codes = halved(as_codes(warped(self.levels[level - 1], pose, (2 * box.width, 2 * box.height))))
         else:
-            to_alpha = zooming(2**source, 2**source) @ to_source
-            covered = cv2.warpPerspective(alpha, to_alpha, (box.width, box.height), None, cv2.WARP_INVERSE_MAP)
-        return halved(codes) if level else codes, covered == 255
+            codes = as_codes(warped(self.levels[0], to_full, size, cv2.INTER_LANCZOS4))
+        alpha = np.full((1, 1), 255, np.uint8) if self.frame.alpha is None else self.frame.alpha
+        to_alpha = resizing(self.size(), alpha.shape) @ to_full
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        return codes, cv2.warpPerspective(alpha, to_alpha, size, flags=flags) == 255
 
 
 def as_codes(pixels: Array) -> Array:
-    return np.multiply(pixels, np.float32(1 / np.iinfo(pixels.dtype).max), dtype=np.float32)
+    return np.asarray(np.multiply(pixels, np.float32(1 / np.iinfo(pixels.dtype).max), dtype=np.float32))
 
 
 def mirrored(picture: Array, box: Box) -> Array:
-    """A window that may reach past the picture's edges."""
+    """A copy of a window that may reach past the picture's edges."""
     top, left = max(box.top, 0), max(box.left, 0)
     inside = picture[top : box.top + box.height, left : box.left + box.width]
     above, before = top - box.top, left - box.left
     below, after = box.height - above - inside.shape[0], box.width - before - inside.shape[1]
     return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REFLECT)
+
+
+def spread_boxes(size: tuple[int, int], side: int, most: int) -> list[Box]:
+    """Boxes that tile a picture or, if that takes more than `most`, are spread evenly over it."""
+    counts = -(-np.array(size) // side)
+    if counts.prod() > most:
+        counts = np.clip(counts * np.sqrt(most / counts.prod()), 1, most).astype(int)
+    spans = []
+    for length, count in zip(size, counts, strict=True):
+        cell = -(-length // int(count))
+        edge = min(cell, side)
+        spans.append([(min(n * cell + (cell - edge) // 2, length - edge), edge) for n in range(count)])
+    return [Box(top, left, height, width) for top, height in spans[0] for left, width in spans[1]]
 
 
 def claimed_curve(frame: Frame) -> Array:
@@ -86,25 +94,25 @@ def claimed_curve(frame: Frame) -> Array:
 
 def shot_from(frame: Frame) -> Shot:
     """A frame that is not raw, as a shot."""
-    pixels, grey, curve = frame.pixels, frame.pixels.shape[2] == 1, claimed_curve(frame)
+    pixels, curve, white = frame.pixels, claimed_curve(frame), 1.0
     linear = bool(np.abs(curve - CODES).max() < 0.01)
     if linear:
-        pixels, curve = rooted(pixels, frame.top_code)
+        white = max(1.0, float(pixels.max()) / frame.top_code)
+        pixels, curve = rooted(pixels, white * frame.top_code)
     elif pixels.dtype.kind == "f":
         pixels = np.rint(np.clip(pixels, 0, 1) * TOP).astype(np.uint16)
-    levels = [np.repeat(pixels, 3, axis=2) if grey else pixels]
+    levels = [np.repeat(pixels, 3, axis=2) if pixels.shape[2] == 1 else pixels]
     while max(levels[-1].shape) > SMALLEST:
         last, gain = levels[-1], np.uint16(TOP // np.iinfo(levels[-1].dtype).max)
         levels.append(np.concatenate([halved(last[top : top + BAND] * gain) for top in range(0, len(last), BAND)]))
-    return Shot(frame, levels, curve, linear)
+    return Shot(frame, levels, curve, linear, white)
 
 
-def rooted(light: Array, top_code: float) -> tuple[Array, Array]:
+def rooted(light: Array, white: float) -> tuple[Array, Array]:
     """Linear pixels as 16-bit codes, and the curve that leads back."""
-    white = max(top_code, float(light.max()))
-    low, high = np.sqrt(TOE / 4), np.sqrt(1 + TOE)
+    low, high = (TOE / 4) ** 0.5, (1 + TOE) ** 0.5
     codes = np.empty(light.shape, np.uint16)
     for top in range(0, len(light), BAND):
         root = np.sqrt(np.maximum(light[top : top + BAND] / np.float32(white) + TOE, TOE / 4))
         codes[top : top + BAND] = np.rint((root - low) * (TOP / (high - low)))
-    return codes, ((low + CODES * (high - low)) ** 2 - TOE) * white / top_code
+    return codes, (low + CODES * (high - low)) ** 2 - TOE

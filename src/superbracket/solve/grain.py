@@ -9,69 +9,70 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..colour import Array
-from .shrink import OPPONENT, SIDE
+from .cosines import AREA, OPPONENT, SIDE
 
 LEVELS = np.linspace(0, 1, 256)  # the codes at which variance is tabulated
 FLAT_SHARE = 0.15  # of the blocks; few scenes have less flat ground
-BLOCKS_A_BIN = 200
-MOST_BINS = 14
-MOST_BLOCKS = 6000
+BLOCKS_A_BIN, MOST_BINS, MOST_BLOCKS = 200, 14, 5000
 FLOOR = 1e-10  # codes²; about the rounding of 16 bits
+# A scene with no flat ground looks noisy in its coarse patterns, so these may pass the finer ones only so far.
+MOST_OVER_MIDDLE, MOST_OVER_FINER = 2.5, 2.0
 
 _ORDERS = np.arange(SIDE)
 BASIS = np.cos(np.pi * np.outer(_ORDERS, _ORDERS + 0.5) / SIDE) * np.sqrt((1 + (_ORDERS > 0)) / SIDE)[:, None]
-ORDER = np.add.outer(_ORDERS, _ORDERS).ravel()  # of each coefficient: how fine its pattern is
+PATTERNS = np.kron(BASIS, BASIS).astype(np.float32)
+ORDER = np.add.outer(_ORDERS, _ORDERS).ravel()  # of each pattern: how fine it is
 
 
 @dataclass(frozen=True, eq=False)
 class Grain:
-    """Coefficient k of plane c, in a block of mean code l, has the variance spectrum[c, k] by_level[c, l]."""
+    """Coefficient k of plane c, in a block of mean code l, has the variance by_pattern[c, k] by_level[c, l]."""
 
-    spectrum: Array  # (3, 64) float32
-    by_level: Array  # (3, len(LEVELS)) float32
+    by_pattern: Array  # (3, 64)
+    by_level: Array  # (3, len(LEVELS))
+
+    @property
+    def variance(self) -> Array:
+        """Of one pixel's code in one channel, at LEVELS."""
+        return np.asarray(self.by_level[0] * self.by_pattern[0].mean())
 
 
 def measure_grain(patches: Sequence[Array], finer: Grain | None = None) -> Grain:
-    """The noise of RGB patches of one photo, in codes from 0 to 1.
-
-    `finer` is the noise at twice the size. Shrinking leaves ever less flat ground, so it bounds the answer.
-    """
+    """The noise in RGB patches of one photo, in codes from 0 to 1. `finer` is its noise at twice the size."""
     coefficients = np.concatenate([blocks(patch, MOST_BLOCKS // len(patches)) for patch in patches])
-    level, power = coefficients[:, 0, 0] / (SIDE * 3**0.5), coefficients**2
-    by_level = variance_by_level(level, power) if finer is None else finer.by_level
-    scale = by_level[:, np.clip(np.rint(level * (len(LEVELS) - 1)), 0, len(LEVELS) - 1).astype(int)].T
-    relative = power / scale[..., None]
+    level, power = np.clip(coefficients[:, 0, 0] / (SIDE * 3**0.5), 0, 1), coefficients**2
     live = power[:, 0, 1:].sum(axis=1) > FLOOR  # clipped and painted blocks say nothing of the others
-    relative = relative[live] if live.any() else relative
-    spectrum = np.empty((3, SIDE**2))
-    for parity in (0, 1):
-        # Blocks are chosen by one half of their coefficients and measured on the other, or they would look too quiet.
-        judges = (ORDER % 2 != parity) & (ORDER > 0)
-        roughness = (relative[:, 0, judges] / ORDER[judges]).sum(axis=1)
-        spectrum[:, ORDER % 2 == parity] = relative[flattest(roughness)].mean(axis=0)[:, ORDER % 2 == parity]
-    spectrum[:, 0] = spectrum[:, [1, SIDE]].mean(axis=1)
-    middle = spectrum[:, (ORDER >= 3) & (ORDER <= 5)].mean(axis=1, keepdims=True)
+    if live.mean() > FLAT_SHARE:
+        level, power = level[live], power[live]
+    by_level = variance_by_level(level, power) if finer is None else finer.by_level
+    power /= by_level.T[np.rint(level * (len(LEVELS) - 1)).astype(int), :, None]
+    by_pattern = np.empty((3, AREA))
+    for half in (ORDER % 2 == 0, ORDER % 2 == 1):
+        # Blocks are chosen by some coefficients and measured by the others, or they would look too quiet.
+        roughness = power[:, 0] @ ((~half & (ORDER > 0)) / np.maximum(ORDER, 1))
+        by_pattern[:, half] = power[flattest(roughness)].mean(axis=0)[:, half]
     if finer is None:
-        spectrum = np.minimum(spectrum, T["cap0"] * middle)
+        most = MOST_OVER_MIDDLE * by_pattern[:, between(3, 5)].mean(axis=1)
     else:
-        spectrum = np.minimum(
-            spectrum, T["cap1"] * finer.spectrum[:, (ORDER >= 1) & (ORDER <= 3)].mean(axis=1, keepdims=True) / 4
-        )
-    return Grain(np.maximum(spectrum, 1e-3).astype(np.float32), by_level.astype(np.float32))
+        most = MOST_OVER_FINER * finer.by_pattern[:, between(1, 3)].mean(axis=1) / 4
+    return Grain(np.maximum(np.minimum(by_pattern, most[:, None]), 1e-3), by_level)
+
+
+def between(coarsest: int, finest: int) -> Array:
+    return np.asarray((coarsest <= ORDER) & (finest >= ORDER))
 
 
 def blocks(patch: Array, most: int) -> Array:
-    """(n, 3, 64) cosine coefficients of luma and chroma, from blocks at all phases of JPEG's own grid."""
-    patch = np.pad(patch, [(0, max(SIDE - side, 0)) for side in patch.shape[:2]] + [(0, 0)], "symmetric")
-    step = max(int(np.sqrt(patch.shape[0] * patch.shape[1] / most)), 5) | 1
-    windows = np.lib.stride_tricks.sliding_window_view(patch, (SIDE, SIDE), axis=(0, 1))[::step, ::step]
-    planes = windows.reshape(-1, SIDE**2) @ np.kron(BASIS, BASIS).T.astype(np.float32)
-    return np.asarray(OPPONENT @ planes.reshape(-1, 3, SIDE**2))
+    """(n, 3, 64) coefficients of luma and chroma. The step is odd, so it meets all phases of JPEG's own grid."""
+    if min(patch.shape[:2]) < SIDE:
+        patch = np.pad(patch, [(0, SIDE), (0, SIDE), (0, 0)], "symmetric")
+    step = max(round(np.sqrt(patch.shape[0] * patch.shape[1] / most)), 5) | 1
+    windows = np.lib.stride_tricks.sliding_window_view(patch, (SIDE, SIDE), axis=(0, 1))[::step, ::step]  # type: ignore[call-overload]
+    return np.asarray(OPPONENT @ (windows.reshape(-1, AREA) @ PATTERNS.T).reshape(-1, 3, AREA))
 
 
 def variance_by_level(level: Array, power: Array) -> Array:
-    roughness = power[:, 0, (ORDER > 0) & (ORDER < 4)].sum(axis=1)
-    fine = power[..., (ORDER >= 4) & (ORDER <= 9)].mean(axis=2)
+    roughness, fine = power[:, 0] @ between(1, 3), power @ np.float32(between(4, 9) / between(4, 9).sum())
     bins = np.array_split(np.argsort(level), np.clip(len(level) // BLOCKS_A_BIN, 1, MOST_BINS))
     chosen = [members[flattest(roughness[members])] for members in bins]
     centres = [level[members].mean() for members in chosen]
@@ -81,7 +82,4 @@ def variance_by_level(level: Array, power: Array) -> Array:
 
 
 def flattest(roughness: Array) -> Array:
-    return np.argsort(roughness)[: max(round(FLAT_SHARE * len(roughness)), min(len(roughness), 20))]
-
-
-T = dict(cap0=2.0, cap1=1.5)
+    return np.argsort(roughness)[: max(round(FLAT_SHARE * len(roughness)), 20)]
