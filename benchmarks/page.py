@@ -31,7 +31,11 @@ LOOK_BAR = 0.3  # seconds
 # Timed in the browser, from the click to the frames in which the picture first shows and is complete.
 CLICK_AND_WAIT = """async ([selector, query]) => {
     const viewer = document.getElementById("viewer");
-    const until = async (done) => { do await new Promise(requestAnimationFrame); while (!done()); };
+    const until = (done) => new Promise((resolve) => {
+        const look = () => done() && requestAnimationFrame(resolve);
+        new MutationObserver(look).observe(viewer, { attributes: true });
+        look();
+    });
     const began = performance.now();
     document.querySelector(selector).click();
     await until(() => viewer.dataset.after?.includes(query));

@@ -9,12 +9,14 @@ import threading
 import time
 from contextlib import contextmanager
 from io import BytesIO
+from itertools import product
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from serving import served
@@ -208,16 +210,21 @@ def test_any_name_becomes_one_plain_file(name):
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)
-@given(st.integers(1, 1100), st.integers(1, 1100), st.integers(1, 300))
+@given(height=st.integers(1, 700), width=st.integers(1, 700), rows=st.integers(1, 300))
+@example(height=601, width=333, rows=7)
+@mock.patch("superbracket.web.pyramid.TILE_SIDE", 64)
 def test_each_level_is_the_mean_of_the_one_before(tmp_path_factory, height, width, rows):
     picture = np.random.default_rng(0).random((height, width, 3), np.float32)
     strips = (picture[top : top + rows] for top in range(0, height, rows))
     pyramid = Pyramid(tmp_path_factory.mktemp("levels"), strips, (height, width), np.float32)
-    for level in pyramid.levels:
-        assert np.allclose(level, picture, atol=1e-6) and level.shape == picture.shape
+    for level in range(len(pyramid.sizes)):
+        rows_and_columns = [range(-(-side // 64)) for side in picture.shape[:2]]
+        for row, column in product(*rows_and_columns):
+            tile, (top, left), size = pyramid.tile(level, column, row)
+            assert size == picture.shape[:2] and np.allclose(tile, picture[top : top + 64, left : left + 64], atol=1e-6)
         even = np.pad(picture, [(0, side % 2) for side in picture.shape[:2]] + [(0, 0)], "edge")
         picture = (even[::2, ::2] + even[1::2, ::2] + even[::2, 1::2] + even[1::2, 1::2]) / 4
-    assert pyramid.tile(len(pyramid.levels) - 1, 0, 0)[0].shape == level.shape
+    assert (row, column) == (0, 0)
 
 
 def test_a_port_in_use_is_explained(visitor):

@@ -52,7 +52,7 @@ class Finished:
         self.pyramid = Pyramid(
             folder, (strip.light for strip in scene.strips()), (scene.height, scene.width), np.float32
         )
-        self.scene = scene.held(Strip(0, self.pyramid.levels[0]))
+        self.scene = scene.held(Strip(0, self.pyramid.stored[0]))
         self._toning = lru_cache(KEPT_TONINGS)(partial(plan_toning, self.scene))
         self._planning = threading.Lock()
 

@@ -1,5 +1,6 @@
 """A picture on disk at every halving of its size, so that many large results can wait at once and any tile is quick."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,37 +12,54 @@ from ..colour import Array
 from .disk import check_room
 
 TILE_SIDE = 512  # pixels; the page's SIDE
-CHUNK_ROWS = 64  # even, and few enough to stay in the cache
 
 
 class Pyramid:
+    """Only even levels are stored: an odd level's tile is quickly made, and level 1 is a quarter of the picture."""
+
     def __init__(self, folder: Path, strips: Iterable[Array], size: tuple[int, int], dtype: DTypeLike) -> None:
         """Store a picture of this height and width, given as strips of whole RGB rows, in an empty folder."""
-        height, width = size
-        check_room(folder, height * width * 4 * np.dtype(dtype).itemsize)  # three channels, and a third more levels
-        self.levels = [stored(folder / "0", strips, width, dtype)]
-        while max((level := self.levels[-1]).shape[:2]) > TILE_SIDE:
-            self.levels.append(stored(folder / str(len(self.levels)), halved(level), -(-level.shape[1] // 2), dtype))
+        self.sizes = [size]
+        while max(self.sizes[-1]) > TILE_SIDE:
+            height, width = self.sizes[-1]
+            self.sizes.append((-(-height // 2), -(-width // 2)))
+        shapes = {folder / str(index): (*even, 3) for index, even in enumerate(self.sizes[::2])}
+        check_room(folder, int(sum(map(np.prod, shapes.values()))) * np.dtype(dtype).itemsize)
+        for path in shapes:
+            strips = halved(halved(written(strips, path, dtype)))
+        deque(strips, maxlen=0)  # pulls each strip through every level while it is still in the cache
+        self.stored = [np.asarray(np.memmap(path, dtype, "r+", shape=shape)) for path, shape in shapes.items()]
 
     def tile(self, level: int, column: int, row: int) -> tuple[Array, tuple[int, int], tuple[int, int]]:
         """A tile's pixels, its top and left, and its level's height and width. IndexError if there is none."""
-        picture, top, left = self.levels[level], row * TILE_SIDE, column * TILE_SIDE
-        pixels = picture[top : top + TILE_SIDE, left : left + TILE_SIDE]
+        size, side = self.sizes[level], TILE_SIDE << level % 2
+        pixels = self.stored[level // 2][row * side : (row + 1) * side, column * side : (column + 1) * side]
         if not pixels.size:
             raise IndexError(row, column)
-        return pixels, (top, left), (picture.shape[0], picture.shape[1])
+        return half(pixels) if level % 2 else pixels, (row * TILE_SIDE, column * TILE_SIDE), size
 
 
-def stored(path: Path, strips: Iterable[Array], width: int, dtype: DTypeLike) -> Array:
+def written(strips: Iterable[Array], path: Path, dtype: DTypeLike) -> Iterator[Array]:
     # Written as a file and mapped afterwards: through a map, a full disk would kill the process.
     with path.open("xb") as file:
         for strip in strips:
             file.write(np.ascontiguousarray(strip, dtype).data)
-    return np.asarray(np.memmap(path, dtype, "r+")).reshape(-1, width, 3)
+            yield strip
 
 
-def halved(picture: Array) -> Iterator[Array]:
-    for top in range(0, len(picture), CHUNK_ROWS):
-        rows = picture[top : top + CHUNK_ROWS]
-        even = cv2.copyMakeBorder(rows, 0, len(rows) % 2, 0, rows.shape[1] % 2, cv2.BORDER_REPLICATE)
-        yield cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+def halved(strips: Iterable[Array]) -> Iterator[Array]:
+    odd_row: Array = np.empty(0)
+    for strip in strips:
+        rows = np.concatenate([odd_row, strip]) if len(odd_row) else strip
+        paired, odd_row = np.split(rows, [len(rows) // 2 * 2])
+        if len(paired):
+            yield half(paired)
+    if len(odd_row):
+        yield half(odd_row)
+
+
+def half(pixels: Array) -> Array:
+    """Means of 2 × 2 pixels. A last odd row or column counts twice."""
+    if any(odd := [side % 2 for side in pixels.shape[:2]]):
+        pixels = cv2.copyMakeBorder(pixels, 0, odd[0], 0, odd[1], cv2.BORDER_REPLICATE)
+    return cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

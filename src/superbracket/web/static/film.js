@@ -1,6 +1,6 @@
 // Sets as film: the small reels in the list, and the strip of frames under the picture.
 
-import { element } from "./dom.js";
+import { element, say } from "./dom.js";
 
 const REEL_FRAMES = 7;
 const KINDS = { bracket: "Bracket", burst: "Burst", pair: "Pair", loose: "In no set" };
@@ -44,7 +44,7 @@ export function markFrame(figure, photo, { settings, result }) {
   figure.classList.toggle("automatic", Boolean(automatic));
   figure.title = photo.rejected ? `Left out: ${photo.rejected}` : "";
   figure.querySelector("input").checked = used;
-  figure.querySelector("[data-stops]").textContent = photo.rejected ? "Left out" : photo.stops;
+  say(figure.querySelector("[data-stops]"), photo.rejected ? "Left out" : photo.stops);
   button.hidden = !used || settings.command !== "merge";
   button.ariaPressed = String(settings.reference === photo.id);
 }

@@ -7,8 +7,8 @@ import { drawPanel, watchPanel } from "./panel.js";
 import { ask, UNREACHABLE } from "./server.js";
 import { Viewer } from "./viewer.js";
 
-const BUSY_POLL = 120; // ms between looks at the state while a job runs
-const IDLE_POLL = 3000;
+// Milliseconds between looks at the state. Drawing takes cores from the job, so hurry only when its end is near.
+const POLL = { idle: 3000, busy: 400, ending: 60 };
 
 let state = null;
 let problems = [];
@@ -36,7 +36,8 @@ async function refresh() {
   const fresh = await ask("GET", "state").catch((error) => complain(error.message));
   if (asked !== changes || unanswered) return;
   clearTimeout(poll);
-  poll = setTimeout(refresh, fresh?.sets.some(({ job }) => job) ? BUSY_POLL : IDLE_POLL);
+  const shares = fresh?.sets.flatMap(({ job }) => job?.share ?? []) ?? [];
+  poll = setTimeout(refresh, POLL[shares.some((share) => share > 0.92) ? "ending" : shares.length ? "busy" : "idle"]);
   if (!fresh) return;
   state = fresh;
   showProblems(problems.filter((sentence) => sentence !== UNREACHABLE));
@@ -73,7 +74,9 @@ function draw() {
     const link = byId(`set-${other.id}`);
     const { text, tone } = statusOf(other);
     link.ariaCurrent = String(other === set);
-    Object.assign(link.querySelector("[data-status]"), { textContent: text, className: tone });
+    const status = link.querySelector("[data-status]");
+    say(status, text);
+    status.className = tone;
   }
   byId("run-all").hidden = state.sets.length < 2 || !unfinished().length;
   fill(byId("strip"), plain(set.photos), (photo) => frame(photo, change));
