@@ -11,12 +11,11 @@ from contextlib import contextmanager
 from io import BytesIO
 from itertools import product
 from pathlib import Path
-from unittest import mock
 
 import httpx
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from serving import served
@@ -209,10 +208,15 @@ def test_any_name_becomes_one_plain_file(name):
     assert Path(plain).name == plain != ".." and "\0" not in plain and 0 < len(plain.encode()) <= 255
 
 
-@settings(max_examples=10, derandomize=True, deadline=None)
+@pytest.fixture
+def small_tiles(monkeypatch):
+    monkeypatch.setattr("superbracket.web.pyramid.TILE_SIDE", 64)
+
+
+@pytest.mark.usefixtures("small_tiles")
+@settings(max_examples=10, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(height=st.integers(1, 700), width=st.integers(1, 700), rows=st.integers(1, 300))
 @example(height=601, width=333, rows=7)
-@mock.patch("superbracket.web.pyramid.TILE_SIDE", 64)
 def test_each_level_is_the_mean_of_the_one_before(tmp_path_factory, height, width, rows):
     picture = np.random.default_rng(0).random((height, width, 3), np.float32)
     strips = (picture[top : top + rows] for top in range(0, height, rows))

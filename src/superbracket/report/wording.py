@@ -10,6 +10,8 @@ FIGURES = {  # label, format, meaning
     "noise_gained_stops": ("Noise removed", "{:.1f} stops", "Against the reference. Each stop halves the noise."),
     "supported_scale": ("Supported scale", "{:.1f}×", "The resolution that these frames really support."),
     "blur_pixels": ("Lens blur", "{:.2f} px", "Its σ, as found in the photos."),
+    "shake_pixels": ("Shake", "{:.0f} px", "The length of the smear in the bright shot."),
+    "agreement": ("Agreement", "{:.0%}", "The share of the picture in which the bright shot is trusted."),
 }
 
 
