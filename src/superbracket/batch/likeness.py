@@ -1,5 +1,7 @@
 """Whether two small previews show the same view, however differently they are exposed."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 
@@ -8,9 +10,11 @@ from ..colour import Array
 SIDE = 160  # pixels on the long side; the size of the thumbnail that cameras embed
 REACH = 0.12  # of a side; a hand drifts less between frames, and a panorama turns further
 ROLLS = (0, 2.5, -2.5, 5, -5)  # degrees
+ZOOMS = (1, 1.05, 0.95)  # from leaning towards a near subject
 BLACK, WHITE = 2.0, 250.0  # codes beyond which a pixel shows nothing
 FLAT = 0.5  # codes; a smoothed picture that deviates by less has no features
 ALIKE = 0.3  # correlation; see docs/batch.md for what neighbours and strangers reach
+PROMISING = 0.18  # below this, no zoom is worth trying
 
 
 def glance(preview: Array) -> Array:
@@ -43,11 +47,11 @@ def likeness(one: Array, other: Array) -> float:
     rows, columns = (round(REACH * side) for side in one.shape)
     padded = cv2.copyMakeBorder(first, rows, rows, columns, columns, cv2.BORDER_CONSTANT)
     norm, best = np.sqrt(np.sum(first**2) * np.sum(second**2)), 0.0
-    for degrees in ROLLS:
-        turn = cv2.getRotationMatrix2D((one.shape[1] / 2, one.shape[0] / 2), degrees, 1)
+    for zoom, degrees in product(ZOOMS, ROLLS):
+        turn = cv2.getRotationMatrix2D((one.shape[1] / 2, one.shape[0] / 2), degrees, zoom)
         turned = cv2.warpAffine(second, turn, one.shape[::-1])
         best = max(best, float(cv2.matchTemplate(padded, turned, cv2.TM_CCORR).max() / norm))
-        if best >= ALIKE:
+        if best >= ALIKE or (zoom != 1 and best < PROMISING):
             break
     return best
 
