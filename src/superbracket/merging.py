@@ -17,7 +17,7 @@ from .io.read.folders import listed
 from .io.write import check_outputs
 from .measure.aligned import aligned_paths, save_aligned
 from .measure.luminance import white_luminance
-from .measure.preparing import check_settings, prepared
+from .measure.preparing import check_settings, is_measurement, prepared
 from .measure.uncertainty import DRAWS, Solve, uncertain_strips
 from .model.blur import lens_within
 from .model.shot import Model
@@ -110,6 +110,7 @@ def _solver(found: Estimate, model: Model, options: MergeOptions) -> Solve:
         from .gunturk.methods import Method
 
         return Method(found, model, options).strips
+    model = replace(model, photometric=is_measurement(model.shots[0].frame, options))
     if options.blur is not None:
         model = replace(model, lens=lens_within(options.blur, options.scale))
     # One finished photo at its own size has nothing to gain from a solve.

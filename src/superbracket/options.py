@@ -54,7 +54,7 @@ class MergeOptions:
     """The paper's methods: σv², with light running from 0 to 255."""
     rounding_variance: float = 0.1
     """The paper's method: σw², in codes²."""
-    prior_variance: float = 100.0
+    prior_variance: float = 10.0
     """The paper's methods: Λ, with light running from 0 to 255."""
     start: Literal["mean", "reference"] = "mean"
     """The paper's methods: what is interpolated bilinearly for the first estimate."""

@@ -15,7 +15,7 @@ from ..tiles import Stages, threaded
 from . import features, joint, mutual
 from .agreement import Agreement, agree
 from .alignment import align, measure_fringes
-from .levels import clip_levels, declared_curve, table_for
+from .levels import clip_levels, declared_curve, is_linear, table_for
 from .links import Matcher
 from .noise import Noise, measure_noise
 from .preview import Preview, binning_factor, preview
@@ -61,6 +61,10 @@ def estimate(
     with stages.stage("aligning", 0.18, 0.27) as advance:
         if options.align and len(shots) > 1:
             shots = _aligned(shots, previews, options, advance)
+            if options.method == "default" and is_linear(shots[0].frame):
+                # The corners' rough motion is too coarse for the exposures of stars and other small, sharp things.
+                moved = {n: replace(chosen.shots[n], motion=shot.motion) for n, shot in zip(order, shots, strict=True)}
+                order, shots, previews, source, anchored = _calibrated(replace(chosen, shots=moved), options)
     with stages.stage("comparing", 0.27, 0.33):
         fringes = measure_fringes(shots[0], previews[0]) if shots[0].frame.mosaic else (0.0, 0.0, 0.0)
         shots = [replace(shot, gain=_shading(shot, previews[0])) for shot in shots]
@@ -68,7 +72,7 @@ def estimate(
         model = Model(tuple(shots), tolerance=TOLERANCES[options.deghost if ours else "off"], fringes=fringes)
         model, noise = measure_noise(model, known)
         curves = not _is_settled(shots[0].frame, options)
-        agreement = agree(model, previews, curves=curves, gains=ours and options.exposures is None)
+        agreement = agree(model, previews, curves=curves, gains=ours and options.exposures is None, fill=ours and not options.uncertainty)
     with stages.stage("tuning", 0.33, 0.35):
         model = tune(agreement.model, agreement.overview, factor) if ours and not options.fast else agreement.model
     return Estimate(model, order, chosen.left_out, originals, agreement, noise, source, anchored)
@@ -100,6 +104,7 @@ def _calibrated(chosen: Selection, options: MergeOptions) -> tuple[list[int], li
     size = chosen.previews[chosen.reference].fullness.shape
     step = max(1, round((size[0] * size[1] / COMPARED_PIXELS) ** 0.5))
     views = list(threaded(lambda n: chosen.previews[n].seen_through(chosen.shots[n].motion, size, step), numbers))
+    views = [view.pooled() for view in views] if is_linear(first) else views
     times = [options.exposures[n] if options.exposures else chosen.shots[n].frame.tags.exposure for n in numbers]
     found = fit_radiometry(views, times, curved=not _is_settled(first, options), binding=bool(options.exposures))
     exposures = dict(zip(numbers, found.exposures / found.exposures[numbers.index(chosen.reference)], strict=True))

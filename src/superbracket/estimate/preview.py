@@ -17,6 +17,7 @@ from ..model.shot import LUMA, Shot
 
 SIDE = 720  # pixels, at most
 UNCLIPPED = 0.98  # the fullness up to which a pixel can be compared with another frame's
+POOL = 7  # pixels a side
 ABSENT = 2.0  # the fullness of a pixel that is transparent, or outside the frame
 
 
@@ -39,6 +40,11 @@ class Preview:
     def well_exposed(self) -> float:
         """The share of pixels that are neither near black nor near clipping."""
         return float(np.mean((self.tone > 0.1) & (self.fullness < 0.92)))
+
+    def pooled(self) -> "Preview":
+        """The mean over a few pixels. For linear light it keeps every ratio, and frees stars of noise and misfit."""
+        window = np.ones((POOL, POOL), np.uint8)
+        return replace(self, light=cv2.blur(self.light, window.shape), fullness=cv2.dilate(self.fullness, window))
 
     def seen_through(self, motion: Motion, size: tuple[int, ...], step: int = 1) -> "Preview":
         """Every `step`th pixel of this frame in the reference's view, whose preview is of `size`."""

@@ -36,10 +36,13 @@ class Model:
     floor: float = 1e-3  # ε: light is solved for as log(q + ε), so it is about the noise in the darkest parts
     lens: float = 0.3  # the lens blur's σ in pixels
     aliasing: float = 0.1  # the share of the squared gradient by which aligned frames differ anyway
+    softness: float = 0.0  # and the share that no solve explains: misalignment, and what cameras do to edges
     tolerance: float = 1.0  # scales the disagreement at which a frame is dropped; infinite keeps ghosts
     strength: float = 1.0  # of the prior
     steps: int = 12  # of the solver
+    highlights: Lattice | None = None  # the light of blown areas nearby, for those that no shorter exposure saw
     fringes: tuple[float, float, float] = (0, 0, 0)  # each colour plane's magnification, less 1
+    photometric: bool = False  # every few pixels keep the light that was measured there, whatever the prior thinks
     white: float = 1.0  # what the result calls a light of 1: its luminance in cd/m², if that is asked for
     draw: int = 0  # other than 0, this draw of the frames' noise is added to them, to see what it does
 

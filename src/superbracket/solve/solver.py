@@ -12,6 +12,7 @@ from ..model.shot import LUMA, Model
 from ..tiles import Box, plan
 from . import descent
 from .block import Block
+from .flux import restore_flux
 from .prior import Prior
 from .tile import lay_out
 
@@ -70,7 +71,7 @@ class Solver:
         self.block.gather(
             Box(box.top, box.left, parts[-1].top + INSIDE[0], parts[-1].left + INSIDE[1]).grown(HALO + RIM)
         )
-        if self.fast and len(self.model.shots) > 1:
+        if self.fast and len(self.model.shots) > 1 and not self.model.photometric:
             for plane in self.block.picture(self.block.mean[:3]):
                 cv2.addWeighted(plane, 1 + SHARPENING, cv2.GaussianBlur(plane, (3, 3), 0), -SHARPENING, 0, plane)
         return parts
@@ -94,6 +95,9 @@ class Solver:
         """Write the light of a box of the reference's view into `out`, at `corner` times the scale."""
         for part in self.gather(box):
             self.solve_tile(part)
+            if self.model.photometric and not self.fast:
+                mean = self.block.picture(self.block.mean[:3])[:, part.top + RIM :, part.left + RIM :]
+                restore_flux(self.tile, self.work.q, mean[:, : TILE[0], : TILE[1]], self.model.lens)
             self.deliver(out, Box(corner[0] + part.top, corner[1] + part.left, part.height, part.width))
 
     def solved(self, box: Box) -> Array:
