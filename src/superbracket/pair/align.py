@@ -18,7 +18,7 @@ BLOCK, SEARCH = 24, 6  # pixels: the side of a matched block, and how far it is 
 AGREEMENT = 0.5  # pixels
 TIE = 0.03  # likeness that the blocks' motion may lose: correlation also rewards following a subject
 CERTAIN = 0.75  # likeness that ends the search
-RELATED = 0.4  # likeness below which two photos show different things
+RELATED = 0.45  # likeness below which two photos show different things
 FLAT = 0.004  # of the codes' range; a picture that varies less has nothing to align by
 
 
@@ -33,8 +33,10 @@ def match_views(dark: Array, bright: Array) -> Match:
     size = max(round(dark.shape[1] * shrink), 8), max(round(dark.shape[0] * shrink), 8)
     greys = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA).mean(axis=2) for picture in (dark, bright)]
     first, second = ranked(*greys)
-    pose, likeness = np.eye(3), np.nan
-    if greys[1].std() > FLAT or greys[0].std() > 4 * FLAT:
+    pose = np.eye(3)
+    if greys[1].std() <= FLAT:
+        likeness = 0 if greys[0].std() > 4 * FLAT else np.nan
+    else:
         likeness = correlation(first, second, pose)
         for guess in guesses(detail(first), detail(second)):
             tried = refined(first, second, guess)

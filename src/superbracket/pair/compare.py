@@ -19,6 +19,9 @@ KERNEL_ERROR = 0.04  # of the contrast that the shake removes, which an estimate
 TONE_ERROR = 0.008  # of the codes' range, by which the curves may be off
 MISFIT_BLURS = 0, 1.5, 4  # pixels: a ghost shows as sharp edges, or as a faint patch that only averaging reveals
 MOVED = np.array([2, 3, 4], np.float32)  # times the usual misfit at each of those, beyond which trust falls
+DETAIL_BLUR, DETAIL_SPAN = 3.0, 17  # pixels: detail is what this blur removes, and is judged over this width
+LOST, LOST_FLOOR = 0.25, 0.05  # trust ends once this share of the detail, plus this share of the noise, is missing
+FALL = 2.0  # the power by which it does
 NOISE_ALONE = 0.9  # the usual misfit that needs no error in the model to explain it
 
 
@@ -127,14 +130,29 @@ def misfit(view: Comparison, tones: Tones) -> Array:
     return np.array(misfits)
 
 
+def detail_lost(view: Comparison) -> Array:
+    """(n, n), above 1 where the bright shot lacks detail that it should show: it is blurred more there than the shake.
+
+    In deep noise a blurred subject leaves no misfit to speak of, but its residual runs against the predicted detail.
+    """
+    planes = cv2.transform(view.blurred, GREY), cv2.transform((view.bright_light - view.blurred) * view.usable, GREY)
+    predicted, wrong = (plane - smoothed(plane, DETAIL_BLUR) for plane in planes)
+    noise = cv2.transform(view.blurred_variance, GREY) * float((view.blur.kernel**2).sum())
+    noise += cv2.transform(view.bright_variance, GREY)
+    scale = 1 / (noise + 0.1 * smoothed(predicted**2, DETAIL_BLUR))  # so that one lamp does not speak for all around it
+    against, present = (cv2.blur(plane * predicted * scale, (DETAIL_SPAN,) * 2) for plane in (-wrong, predicted))
+    return np.asarray(against / (LOST * present + LOST_FLOOR))
+
+
 def smoothed(picture: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(picture, (2 * round(2.2 * sigma) + 1,) * 2, sigma)
 
 
-def trust(misfits: Array, usual: Array) -> Array:
+def trust(misfits: Array, usual: Array, lost: Array | float = 0.0) -> Array:
     """From 1 where the bright shot shows what the dark one predicts, to 0 where something moved."""
     excess = np.max(misfits / (usual * MOVED).astype(np.float32)[:, None, None], axis=0)
-    return np.asarray(1 / np.maximum(cv2.dilate(excess, np.ones((5, 5), np.uint8)), 1) ** 2)
+    trusted = np.maximum(excess, 1) ** -FALL * np.clip(2 - 2 * lost, 0, 1) ** 2
+    return cv2.erode(trusted.astype(np.float32), np.ones((5, 5), np.uint8))
 
 
 def precision(view: Comparison, trusted: Array, usual: Array) -> Array:

@@ -33,8 +33,8 @@ def frame_reports(
     centre = np.array([[dark.size()[::-1]]], float) / 2
     x, y = (cv2.perspectiveTransform(centre, homography) - centre).ravel()
     exposure, shift = 2 ** (brightness(bright.frame) - brightness(dark.frame)), (float(x), float(y))
-    darks = iter(merged or [FrameReport(dark.frame.name, dark.frame.tags, shown(dark, dark.whole(-1)), 1, (0, 0), 1)])
-    own = FrameReport(bright_frame.name, bright_frame.tags, shown(bright, bright.whole(-1)), exposure, shift, share)
+    darks = iter(merged or [FrameReport(dark.frame.name, dark.frame.tags, shown(dark, dark.glance()), 1, (0, 0), 1)])
+    own = FrameReport(bright_frame.name, bright_frame.tags, shown(bright, bright.glance()), exposure, shift, share)
     entries = [own if frame is bright_frame else next(darks) for frame in frames]
     return [entry if entry is own else replace(entry, share=entry.share * (1 - share)) for entry in entries]
 

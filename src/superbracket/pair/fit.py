@@ -11,7 +11,7 @@ from ..colour import Array
 from ..solve.denoise import denoise, measure_grains
 from ..solve.grain import Grain
 from ..tiles import Box, threaded
-from .compare import MISFIT_BLURS, Comparison, Evidence, Pair, compare, misfit, precision, trust
+from .compare import MISFIT_BLURS, Comparison, Evidence, Pair, compare, detail_lost, misfit, precision, trust
 from .fit_shake import refitted_motion
 from .fit_tones import matched_tones, refitted_tones, shaded
 from .shake import STILL, place_of
@@ -25,26 +25,33 @@ SMALL = 2e6  # pixels; up to here a picture gets the thorough treatment
 SCALES = 3
 # The share of the picture that is taken to fit, in each round. A poor model must not reject the edges that mend it.
 FIRST_ROUNDS, LATER_ROUNDS = (0.9, 0.9, 0.75, 0.75), (0.75, 0.75, 0.75)
+LENIENCE = 6  # at most, over the misfit of the best quarter: half of the picture may have moved
 USUAL_RANGE = 0.7, 4.0  # of the usual misfit; more means that the model fails, or that most of the picture moved
 
 
 def fit_pair(dark: Shot, bright: Shot, homography: Array, advance: Callable[[float], None]) -> Pair:
     """Start small, and grow for as long as the bright shot has enough to tell."""
     level = dark.level_within(FIRST_SIDE)
-    seen, covered = bright.seen_from(homography, Box(0, 0, *dark.size(level)), level)
-    samples = (
-        cv2.GaussianBlur(codes, (0, 0), 1.5)[covered | ~covered.any()][::5] for codes in (dark.whole(level), seen)
-    )
-    tones, shake = matched_tones(next(samples), next(samples), dark.curve, bright.curve), STILL.zoomed(3, FIRST_RADIUS)
-    pair = Pair(dark, bright, level, homography, tones, shake, *grains(dark, bright, level), np.ones(len(MISFIT_BLURS)))
-    pair = fit_level(pair, FIRST_ROUNDS)
+    pair = first_fit(dark, bright, homography, level)
+    if pair.shake.cramped and level + 1 < len(dark.levels):
+        pair = first_fit(dark, bright, homography, level := level + 1)
     while zoom := next((zoom for zoom in (4, 2) if worth_growing(pair, zoom)), 0):
         advance(1 - pair.level / (level + 1))
         finer, shake = pair.level - zoom // 2, pair.shake.zoomed(zoom, zoom * (pair.shake.reach + 1) + 2)
         dark_grains, bright_grain = grains(dark, bright, finer)
         pair = replace(pair, level=finer, shake=shake, dark_grains=dark_grains, bright_grain=bright_grain)
         pair = fit_level(pair, LATER_ROUNDS)
-    return pair
+    return fit_level(pair, LATER_ROUNDS) if pair.level == level else pair
+
+
+def first_fit(dark: Shot, bright: Shot, homography: Array, level: int) -> Pair:
+    seen, covered = bright.seen_from(homography, Box(0, 0, *dark.size(level)), level)
+    samples = (
+        cv2.GaussianBlur(codes, (0, 0), 1.5)[covered | ~covered.any()][::5] for codes in (dark.whole(level), seen)
+    )
+    tones, shake = matched_tones(next(samples), next(samples), dark.curve, bright.curve), STILL.zoomed(3, FIRST_RADIUS)
+    pair = Pair(dark, bright, level, homography, tones, shake, *grains(dark, bright, level), np.ones(len(MISFIT_BLURS)))
+    return fit_level(pair, FIRST_ROUNDS)
 
 
 def worth_growing(pair: Pair, zoom: int) -> bool:
@@ -97,7 +104,8 @@ def fit_level(pair: Pair, rounds: tuple[float, ...]) -> Pair:
         )
         if not found.size:
             break
-        usual, lenient = np.maximum(np.quantile(found, [0.5, fitting], axis=1), USUAL_RANGE[0])
+        best, middle, fitted = np.maximum(np.quantile(found, [0.25, 0.5, fitting], axis=1), USUAL_RANGE[0])
+        usual, lenient = np.minimum(middle, 2 * best), np.minimum(fitted, LENIENCE * best)
         evidence = [
             Evidence(core, margin, codes, view, inside, trust(off, lenient))
             for core, codes, (view, inside, off) in zip(cores, clean, looks, strict=True)
@@ -114,7 +122,7 @@ def fit_level(pair: Pair, rounds: tuple[float, ...]) -> Pair:
 def appraised(pair: Pair, looks: list[tuple[Comparison, Array, Array]]) -> Pair:
     trusts, shares = [np.zeros(1)], [np.zeros(1)]
     for view, inside, misfits in looks:
-        trusted = trust(misfits, pair.usual)
+        trusted = trust(misfits, pair.usual, detail_lost(view))
         strength = (precision(view, trusted, pair.usual) * view.blurred_variance)[inside, 1] * (
             view.blur.kernel**2
         ).sum()

@@ -106,7 +106,7 @@ def solve_shake(shake: Shake, places: Sequence[Place], curvatures: Array, slopes
         shares = np.maximum(free, 0) * allowed
         debt = free - shares
     shares = shares[:, :width, :width] * on_the_path(shares[:, :width, :width].sum(axis=0))
-    return Shake(shares / shares.sum()) if shares.sum() > 0 else shake
+    return replace(shake, shares=shares / shares.sum()) if shares.sum() > 0 else shake
 
 
 def on_the_path(shares: Array) -> Array:

@@ -17,10 +17,10 @@ DARK_SHARES = np.array([0.01, 0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 0
 SAMPLES, TAPS = 2400, 12  # places that are compared, and points along the shake at each
 INDEPENDENT = 500  # samples' worth of weight that they get in all, since their errors are alike
 # Prior deviations. Gains are logarithms, and a bend is the step from one segment's gain to the next.
-DARK_BEND, CHANNEL_BEND, BRIGHT_BEND, BRIGHT_GAIN, MIXING = 0.25, 0.08, 0.15, 0.5, 0.05
+DARK_BEND, CHANNEL_BEND, BRIGHT_BEND, BRIGHT_GAIN, MIXING = 0.08, 0.08, 0.15, 0.5, 0.05
 KNOWN = 0.02  # of those, for files that are linear
 DOUBTED = 0.3  # weight that distrusted samples keep: the fault may lie with the curves
-OUTLIER = 6, 0.03  # an error of so many deviations, plus so much of the codes' range, halves a sample's weight
+OUTLIER = 8, 0.08, 0.2  # errors fade from this many deviations plus this share of the range, or at most that share
 SHADING_CELLS, SHADING_BLUR = 32, 1.5  # along the long side; cells
 SHADING_PRIOR = 10.0  # as much weight as pixels with a 30% error have
 
@@ -73,7 +73,7 @@ def refitted_tones(tones: Tones, evidence: Sequence[Evidence], *, linear: bool) 
     index, start = nearest(tones.mixed(taps)), tones
     by_gain = tones.dark_ramps.T.astype(np.float32)[index.swapaxes(0, 1)].mean(axis=0)  # (n, 3, segments)
     by_mixing = tones.dark_slope[np.arange(3), index].swapaxes(1, 2) @ (taps @ OPPONENT[1:].T) / TAPS
-    prior, own = prior_precision(by_gain.shape[2], linear), by_gain.shape[2] + 3
+    prior, own = prior_precision(tones, linear), by_gain.shape[2] + 3
     for _ in range(3):
         blurred = light + np.einsum("ncs,cs->nc", by_gain, np.exp(tones.dark_gains) - np.exp(start.dark_gains))
         blurred += np.einsum("ncs,cs->nc", by_mixing, tones.mixing - start.mixing) + tones.dark_black - start.dark_black
@@ -96,7 +96,7 @@ def refitted_tones(tones: Tones, evidence: Sequence[Evidence], *, linear: bool) 
 
 
 def nearest(codes: Array) -> Array:
-    return np.rint(np.clip(codes, 0, 1) * (len(CODES) - 1)).astype(np.intp)
+    return np.asarray(np.rint(np.clip(codes, 0, 1) * (len(CODES) - 1)), np.intp)
 
 
 def sampled(evidence: Evidence, count: int, rng: np.random.Generator) -> tuple[Array, Array, Array, Array]:
@@ -112,21 +112,31 @@ def sampled(evidence: Evidence, count: int, rng: np.random.Generator) -> tuple[A
 def weighed(bright: Array, code: Array, trust: Array) -> tuple[Array, Array]:
     """The errors in predicted codes, and the roots of their robust weights. Where both clip there is no error."""
     error, live = np.minimum(bright, CLIPPED) - np.minimum(code, CLIPPED), np.minimum(code, bright) < CLIPPED
-    deviation = 1.5 * np.median(np.abs(error[live])) + 1e-4 if live.any() else 1.0
-    weight = live * (np.sqrt(trust)[:, None] + DOUBTED) / (1 + (error / (OUTLIER[0] * deviation + OUTLIER[1])) ** 2)
+    deviation = 2.6 * np.quantile(np.abs(error[live]), 0.3) + 1e-4 if live.any() else 1.0
+    scale = min(OUTLIER[0] * deviation + OUTLIER[1], OUTLIER[2])
+    weight = live * (np.sqrt(trust)[:, None] + DOUBTED) / (1 + (error / scale) ** 2) ** 2
     return error, np.sqrt(weight * INDEPENDENT / len(error)) / deviation
 
 
-def prior_precision(segments: int, linear: bool) -> Array:
-    """Curves bend gently, the channels bend alike, and the bright curve keeps its mean gain, which sets the scale."""
+def prior_precision(tones: Tones, linear: bool) -> Array:
+    """One camera has one curve, so the dark curves should bend as the bright one does, and all channels alike.
+
+    The bright curve bends gently, and keeps its mean gain, which sets the scale of light.
+    """
+    segments, gains = len(tones.dark_ramps), np.eye(len(tones.bright_ramps))
+    middles = [(np.diff(part) @ CODES[1:]) / (part[:, -1] + 1e-12) for part in (tones.dark_ramps, tones.bright_ramps)]
+    followed = np.diff([np.interp(middles[0], middles[1], unit) for unit in gains]).T
     bend, mixing = np.diff(np.eye(segments, segments + 3), axis=0), np.eye(2, segments + 3, segments)
-    each, apart, gains = np.eye(3), np.eye(3) - 1 / 3, np.eye(len(BRIGHT_KNOTS) - 1)
-    dark = np.vstack(
-        [np.kron(each, bend / DARK_BEND), np.kron(apart, bend / CHANNEL_BEND), np.kron(each, mixing / MIXING)]
+    of_dark = np.vstack([np.kron(np.eye(3) - 1 / 3, bend / CHANNEL_BEND), np.kron(np.eye(3), mixing / MIXING)])
+    of_bright = np.vstack([np.diff(gains, axis=0) / BRIGHT_BEND, gains / BRIGHT_GAIN, 30 * gains.sum(axis=0)])
+    rows = np.block(
+        [
+            [np.kron(np.eye(3), bend / DARK_BEND), np.tile(-followed / DARK_BEND, (3, 1))],
+            [of_dark, np.zeros((len(of_dark), len(gains)))],
+            [np.zeros((len(of_bright), of_dark.shape[1])), of_bright],
+        ]
     )
-    bright = np.vstack([np.diff(gains, axis=0) / BRIGHT_BEND, gains / BRIGHT_GAIN, 30 * gains.sum(axis=0)])
-    between = np.zeros((dark.shape[1], len(gains)))
-    return np.block([[dark.T @ dark, between], [between.T, bright.T @ bright]]) / (KNOWN**2 if linear else 1)
+    return np.asarray(rows.T @ rows / (KNOWN**2 if linear else 1))
 
 
 def shaded(tones: Tones, evidence: Sequence[Evidence], size: tuple[int, int]) -> Tones:

@@ -12,7 +12,7 @@ PEDESTAL = 2 / 255  # added before the logarithm, which would turn the noise of 
 
 def to_lab(codes: Array) -> Array:
     """(h, w, 3) float32 RGB codes as l, α and β."""
-    return cv2.transform(np.log(cv2.transform(codes, TO_LMS) + PEDESTAL), FROM_LOG_LMS)
+    return cv2.transform(cv2.log(cv2.transform(codes, TO_LMS) + PEDESTAL), FROM_LOG_LMS)
 
 
 def from_lab(lab: Array) -> Array:

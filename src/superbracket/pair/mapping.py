@@ -1,4 +1,4 @@
-"""The colour mapping of Jia, Sun, Tang and Shum, "Bayesian correction of image intensity with spatial consideration"."""
+"""The colour mapping of Jia et al., "Bayesian correction of image intensity with spatial consideration" (2004)."""
 
 from dataclasses import dataclass
 

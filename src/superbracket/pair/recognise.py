@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from ..colour import Array
-from .align import RELATED, match_views
+from .align import RELATED, match_views, warped
+from .shot import CLIPPED
 
-SAME_STOPS = 0.35  # shots that differ less are equally bright
+LEAST_STOPS = 1.0  # between the shots of a pair
 BLURRED = 0.55  # of the dark shot's fine detail, that a blurred shot keeps at most in its worst direction
-CLIPPED = 0.97  # code
 
 
 def stops_apart(dark: Array, bright: Array) -> float:
@@ -22,16 +22,19 @@ def is_blurred_pair(one: Array, other: Array) -> bool:
     Previews of about 1,000 pixels a side show a shake of 0.3% of the picture.
     """
     dark, bright = sorted((preview.astype(np.float32) / 255 for preview in (one, other)), key=np.mean)
-    if stops_apart(dark, bright) < 3 * SAME_STOPS or not (match := match_views(dark, bright)).likeness >= RELATED:
+    if stops_apart(dark, bright) < LEAST_STOPS or not (match := match_views(dark, bright)).likeness >= RELATED:
         return False
     sharp = dark[..., 1]
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    soft = cv2.warpPerspective(bright[..., 1], match.homography, sharp.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+    soft = warped(bright[..., 1], match.homography, (sharp.shape[1], sharp.shape[0]), cv2.INTER_CUBIC)
     shares = np.linspace(0, 1, 64)
-    tones = (np.quantile(cv2.GaussianBlur(grey, (0, 0), 2)[::4, ::4], shares) for grey in (sharp, soft))
-    sharp = np.interp(sharp, *tones).astype(np.float32)
+    low, high = (np.quantile(cv2.GaussianBlur(grey, (0, 0), 2)[::4, ::4], shares) for grey in (sharp, soft))
     usable = cv2.dilate(soft, np.ones((7, 7), np.uint8)) < CLIPPED
-    return min(detail_kept(sharp, soft, usable, step) for step in ((0, 1), (1, 0), (1, 1), (1, -1))) < BLURRED
+    lifted, lowered = np.interp(sharp, low, high).astype(np.float32), np.interp(soft, high, low).astype(np.float32)
+    # Lifting crushed shadows makes edges of their noise, so the shots are also compared on the dark one's scale.
+    return any(
+        detail_kept(lifted, soft, usable, step) < BLURRED and detail_kept(sharp, lowered, usable, step) < 1
+        for step in ((0, 1), (1, 0), (1, 1), (1, -1))
+    )
 
 
 def detail_kept(sharp: Array, soft: Array, usable: Array, step: tuple[int, int]) -> float:

@@ -10,7 +10,7 @@ from ..colour import Array
 from ..solve.denoise import Support, denoise, doubled, halved
 from ..solve.grain import Grain
 from ..tiles import Box, cores, plan, threaded
-from .compare import GREY, Pair, Window, compare, misfit, precision, trust
+from .compare import GREY, Pair, Window, compare, detail_lost, misfit, precision, trust
 from .fit import fft_side, grains_of, is_small
 from .fuse import fused, passed_by
 from .shake import place_of
@@ -106,7 +106,7 @@ class Section:
             window.covered[tile.height + 2 * self.halo :] = window.covered[:, tile.width + 2 * self.halo :] = 0
             view = compare(pair, kernel, smooth if noisy is clean else mirrored(noisy, square), smooth, window)
             if noisy is not clean:
-                self.trusts[tile] = trust(misfit(view, pair.tones), pair.usual)
+                self.trusts[tile] = trust(misfit(view, pair.tones), pair.usual, detail_lost(view))
             weight = precision(view, self.trusts[tile], pair.usual) * np.float32(share)
             inner = tile._replace(top=self.halo, left=self.halo).slices
             target = tile._replace(top=tile.top + self.halo, left=tile.left + self.halo).slices

@@ -8,10 +8,10 @@ import numpy as np
 from ..colour import Array
 from ..errors import SuperbracketError
 from ..frame import Frame
-from .align import RELATED, match_views, zooming
-from .recognise import SAME_STOPS
-from .shot import CODES, Shot, claimed_curve, shot_from
+from .align import CERTAIN, RELATED, Match, match_views, zooming
+from .shot import CLIPPED, CODES, GLANCE, Shot, claimed_curve, shot_from
 
+SAME_STOPS = 0.35  # shots that differ less are equally bright
 SAMPLES = 200  # along a side, for judging brightness
 
 
@@ -38,23 +38,30 @@ def dark_and_bright(frames: Sequence[Frame]) -> tuple[list[Frame], Frame]:
 
 def aligned(dark: Shot, bright: Shot) -> tuple[Shot, Array]:
     """The bright shot, turned if its orientation flag was off, and the homography from the dark one to it."""
-    for quarters in (0, 1, 3, 2):
-        shot = turned(bright, quarters)
-        match = match_views(dark.whole(-1), shot.whole(-1))
-        if not match.likeness < RELATED:
-            up, down = 2 ** (len(shot.levels) - 1), 0.5 ** (len(dark.levels) - 1)
-            return shot, zooming(up) @ match.homography @ zooming(down)
-    raise SuperbracketError(
-        f"{dark.frame.name} and {bright.frame.name} do not show the same view; "
-        "correct needs a dark and a bright shot of one scene"
-    )
+    one, other = dark.glance(), bright.glance()
+    for shot, blank in ((dark, one.max() < np.interp(0, dark.curve, CODES) + 0.002), (bright, other.min() > CLIPPED)):
+        if blank:
+            raise SuperbracketError(f"{shot.frame.name} is blank; correct needs a dark and a bright shot of one scene")
+    # The flag flips when the camera aims up or down. Turns that keep the shape come first.
+    crossed = (one.shape[0] - one.shape[1]) * (other.shape[0] - other.shape[1]) < 0
+    quarters, match = 0, Match(np.eye(3), -1)
+    for turn in (1, 3, 0) if crossed else (0, 2, 1, 3)[: 4 if one.shape[0] == one.shape[1] else 2]:
+        tried = match_views(one, np.ascontiguousarray(np.rot90(other, turn)))
+        if not tried.likeness <= match.likeness:
+            quarters, match = turn, tried
+        if not match.likeness < CERTAIN:
+            break
+    if match.likeness < RELATED:
+        raise SuperbracketError(
+            f"{dark.frame.name} and {bright.frame.name} do not show the same view; "
+            "correct needs a dark and a bright shot of one scene"
+        )
+    up, down = 2 ** bright.level_within(GLANCE), 0.5 ** dark.level_within(GLANCE)
+    return turned(bright, quarters), zooming(up) @ match.homography @ zooming(down)
 
 
 def turned(shot: Shot, quarters: int) -> Shot:
     if not quarters:
         return shot
-    frame = shot.frame
-    pixels, alpha = (
-        None if plane is None else np.rot90(plane, quarters).copy() for plane in (frame.pixels, frame.alpha)
-    )
-    return shot_from(replace(frame, pixels=pixels, alpha=alpha))
+    alpha = None if shot.frame.alpha is None else np.rot90(shot.frame.alpha, quarters).copy()
+    return shot_from(replace(shot.frame, pixels=np.rot90(shot.frame.pixels, quarters).copy(), alpha=alpha))

@@ -13,7 +13,7 @@ from ..colour import Array
 from ..tiles import Box
 
 ROLLS = 5
-ROLL_SHARE = 1 / 12  # of the radius: the step between rolls, at the picture's corners
+ROLL_SHARE = 1 / 12  # of the radius: the least step between rolls
 
 Place = tuple[float, float]  # y and x from the picture's centre, in half diagonals
 
@@ -28,14 +28,11 @@ class Shake:
     """Lengths are in pixels."""
 
     shares: Array  # (ROLLS, 2 radius + 1, 2 radius + 1) float32, not negative and 1 in all
+    roll_step: float  # between neighbouring rolls, at the picture's corners
 
     @property
     def radius(self) -> int:
         return int(self.shares.shape[1] // 2)
-
-    @property
-    def roll_step(self) -> float:
-        return max(ROLL_SHARE * self.radius, 0.5)
 
     @property
     def margin(self) -> int:
@@ -56,6 +53,11 @@ class Shake:
         covariance = np.cov(places, aweights=self.shares.sum(axis=0).ravel(), bias=True)
         return float(np.sqrt(12 * max(np.linalg.eigvalsh(covariance)[-1], 0)))
 
+    @property
+    def cramped(self) -> bool:
+        """Whether the camera seems to have gone further than these poses reach."""
+        return self.reach >= self.radius - 1 or bool(self.shares[[0, -1]].sum() > 0.55)
+
     def turns(self, places: Sequence[Place], side: int, rolls: Array) -> Array:
         """(places, rolls, side, side // 2 + 1): what so many steps of roll do to a spectrum at each place."""
         y, x = np.transpose(places)[..., None, None] * (-2j * np.pi * self.roll_step * rolls[:, None])
@@ -74,10 +76,11 @@ class Shake:
         move = np.column_stack([zoom * np.eye(2), np.full(2, radius - zoom * self.radius)])
         shares = np.zeros((ROLLS, 2 * radius + 1, 2 * radius + 1), np.float32)
         shares[ROLLS // 2] = cv2.warpAffine(self.shares.sum(axis=0), move, shares.shape[1:])
-        return Shake(shares / shares.sum())
+        rolled = self.roll_step * float(np.sqrt(self.shares.sum(axis=(1, 2)) @ (np.arange(ROLLS) - ROLLS // 2) ** 2))
+        return Shake(shares / shares.sum(), max(ROLL_SHARE * radius, zoom * rolled / 1.8, 0.5))
 
 
-STILL = Shake(np.eye(1, ROLLS, ROLLS // 2, np.float32).reshape(ROLLS, 1, 1))
+STILL = Shake(np.eye(1, ROLLS, ROLLS // 2, np.float32).reshape(ROLLS, 1, 1), 0)
 
 
 class Blur:

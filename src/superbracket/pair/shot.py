@@ -15,7 +15,8 @@ CODES = np.linspace(0, 1, 1021)  # at which curves are tabulated; every 8-bit co
 CLIPPED = 0.98  # code; JPEG's error leaves clipped pixels a little under the top
 TOP = 65535
 TOE = 0.004  # of white; linear light is coded by the root of itself plus this, which keeps its noise below black
-SMALLEST = 256  # pixels on the long side of the last level, at most
+SMALLEST = 200  # pixels on the long side of the last level, at most
+GLANCE = 400  # likewise
 BAND = 256  # rows converted at a time
 
 
@@ -36,6 +37,10 @@ class Shot:
         """The first level whose long side is at most this."""
         return next((n for n, level in enumerate(self.levels) if max(level.shape) <= side), len(self.levels) - 1)
 
+    def glance(self) -> Array:
+        """The smallest level that still shows the view well."""
+        return self.whole(self.level_within(GLANCE))
+
     def whole(self, level: int) -> Array:
         return as_codes(self.levels[level])
 
@@ -45,11 +50,12 @@ class Shot:
     def seen_from(self, homography: Array, box: Box, level: int) -> tuple[Array, Array]:
         """A window of another view, and where this shot covers it. `homography` leads from that view, at full size."""
         corner = np.array([[1, 0, box.left], [0, 1, box.top], [0, 0, 1]])
+        source = min(level, len(self.levels)) - 1
         to_full, size = homography @ zooming(2**level) @ corner, (box.width, box.height)
-        if level:
+        if source >= 0:
             # Interpolating linearly at twice the size blurs little, and is much faster than Lanczos' kernel.
-            pose = zooming(2 ** (1 - level)) @ to_full @ zooming(0.5)
-            codes = halved(as_codes(warped(self.levels[level - 1], pose, (2 * box.width, 2 * box.height))))
+            pose = zooming(0.5**source) @ to_full @ zooming(0.5)
+            codes = halved(as_codes(warped(self.levels[source], pose, (2 * box.width, 2 * box.height))))
         else:
             codes = as_codes(warped(self.levels[0], to_full, size, cv2.INTER_LANCZOS4))
         alpha = np.full((1, 1), 255, np.uint8) if self.frame.alpha is None else self.frame.alpha

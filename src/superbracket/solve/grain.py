@@ -67,7 +67,7 @@ def blocks(patch: Array, most: int) -> Array:
     if min(patch.shape[:2]) < SIDE:
         patch = np.pad(patch, [(0, SIDE), (0, SIDE), (0, 0)], "symmetric")
     step = max(round(np.sqrt(patch.shape[0] * patch.shape[1] / most)), 5) | 1
-    windows = np.lib.stride_tricks.sliding_window_view(patch, (SIDE, SIDE), axis=(0, 1))[::step, ::step]  # type: ignore[call-overload]
+    windows = np.lib.stride_tricks.sliding_window_view(patch, (SIDE, SIDE), axis=(0, 1))[::step, ::step]
     return np.asarray(OPPONENT @ (windows.reshape(-1, AREA) @ PATTERNS.T).reshape(-1, 3, AREA))
 
 
