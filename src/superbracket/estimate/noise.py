@@ -16,7 +16,7 @@ from ..tiles import Box, threaded
 
 CELL = 8  # pixels a side over which a variance is measured
 PROBE, PROBES = 48, 40  # pixels a side, and how many of them
-SMOOTHED = 0.7  # the share of white noise that cubic interpolation passes, on average
+SMOOTHED = 0.36  # the share of white noise that cubic interpolation takes away, midway between two pixels
 ROUNDING = 0.04  # codes² in luma that rounding three channels alone leaves
 FINE_STEP = 6.7  # the RMS step of JPEG quality 95, which leaves an error of about one code
 FLOOR_DEVIATIONS = 8.0  # ε, in deviations of the longest exposure's luma in black
@@ -42,7 +42,8 @@ def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Nois
         min(range(n), key=lambda m: abs(np.log(shots[m].exposure / shots[n].exposure))) for n in range(1, len(shots))
     ]
     if parents:
-        pairs = [_compare(shots, cells, child, parent) for child, parent in enumerate(parents, 1)]
+        passed = np.mean(1 - SMOOTHED * np.sin(np.pi * model.phases) ** 2, axis=1) ** 2
+        pairs = [_compare(shots, cells, passed, child, parent) for child, parent in enumerate(parents, 1)]
     else:
         pairs = [_compare_neighbours(shots[0], cells[0])]
     terms, scatter = (np.concatenate(parts) for parts in zip(*(pair[:2] for pair in pairs), strict=True))
@@ -58,6 +59,7 @@ def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Nois
         replace(
             shot,
             variance=_polynomial(shot, shots[0], noise),
+            scatter=_polynomial(shot, shots[0], replace(noise, rounding=(rounding * noise.rounding) ** 0.5)),
             softness=max(0.9 * max(sharpness[0], np.median(sharpness)) - sharp, 0) ** 2,
         )
         for shot, sharp in zip(shots, sharpness, strict=True)
@@ -114,7 +116,7 @@ def _rises(cells: Array) -> Array:
     return np.concatenate([np.diff(cells, axis=axis).reshape(len(cells), -1) for axis in (1, 2)], axis=1)
 
 
-def _compare(shots: Sequence[Shot], cells: Array, child: int, parent: int) -> tuple[Array, Array, float]:
+def _compare(shots: Sequence[Shot], cells: Array, passed: Array, child: int, parent: int) -> tuple[Array, Array, float]:
     """For each cell, the terms of its variance and the variance seen; and the child's contrast over the parent's."""
     usable = np.isfinite(cells[child] + cells[parent]).all(axis=(1, 2))
     a, b = cells[child, usable].astype(np.float64), cells[parent, usable].astype(np.float64)
@@ -122,7 +124,7 @@ def _compare(shots: Sequence[Shot], cells: Array, child: int, parent: int) -> tu
         return np.empty((0, 4)), np.empty(0), 1.0
     level = (a if shots[child].exposure > shots[parent].exposure else b).mean(axis=(1, 2))
     terms = sum(
-        _terms(shots[n], shots[0], level * shots[n].exposure) / shots[n].exposure ** 2 * (SMOOTHED if n else 1)
+        _terms(shots[n], shots[0], level * shots[n].exposure) / shots[n].exposure ** 2 * passed[n]
         for n in (child, parent)
     )
     rises = _rises(a), _rises(b)

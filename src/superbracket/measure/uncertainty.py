@@ -18,7 +18,8 @@ from ..solve.jitter import AMPLITUDE
 from ..tiles import Box, threaded
 
 DRAWS = 3
-POOLED = 3.0  # σ, in the reference's pixels, of the neighbourhood that makes up for so few draws
+POOLED = 2.5  # σ, in the reference's pixels, of the neighbourhood that makes up for so few draws
+EXCEPTIONAL = 10.0  # times the lowest nearby: on even ground, chance seldom makes a draw so large
 SPAN = 256  # pixels of the reference that are surveyed at once
 RIM = 3  # and those around them, which the ghost test needs
 
@@ -37,8 +38,7 @@ def uncertain_strips(solve: Solve, model: Model, advance: Callable[[float], None
         # The frames' own variance has sharp edges. What the solver makes of it changes slowly, and can be pooled.
         ratio = cv2.resize(np.asarray(scatter), (columns, rows), interpolation=cv2.INTER_AREA) / expected[..., None]
         measured = fullness < CURVED_KNEE[1]
-        weight = measured.astype(np.float32)[..., None] + np.float32([1e-6] * 3)
-        pooled = cv2.GaussianBlur(ratio * weight, (0, 0), POOLED) / cv2.GaussianBlur(weight, (0, 0), POOLED)
+        pooled = _pooled(ratio, measured)
         variance, clipped = (
             np.repeat(np.repeat(coarse, scale, 0), scale, 1) for coarse in (pooled * expected[..., None], ~measured)
         )
@@ -46,6 +46,15 @@ def uncertain_strips(solve: Solve, model: Model, advance: Callable[[float], None
 
     draws = (solve(draw, lambda _: None) for draw in range(1, DRAWS + 1))
     return threaded(complete, zip(solve(0, advance), *draws, strict=True), ahead=1)
+
+
+def _pooled(ratio: Array, measured: Array) -> Array:
+    """A local mean, in which an edge's far larger values stay at the edge."""
+    weight = measured[..., None] + np.full(3, 1e-6, np.float32)
+    total = cv2.GaussianBlur(weight, (0, 0), POOLED)
+    lowest = cv2.erode(cv2.GaussianBlur(ratio, (5, 5), 0), np.ones((11, 11), np.uint8))
+    usual = np.minimum(ratio, EXCEPTIONAL * lowest)
+    return np.asarray(cv2.GaussianBlur(usual * weight, (0, 0), POOLED) / total + cv2.blur(ratio - usual, (3, 3)))
 
 
 def _survey(model: Model, top: int, rows: int) -> tuple[Array, Array]:

@@ -24,6 +24,7 @@ class Shot:
     exposure: float = 1.0  # t, relative to the reference
     motion: Motion = Motion()
     variance: tuple[float, ...] = (1e-7, 1e-4, 0, 0)  # of the luma of its own light y: the terms in 1, y, y² and y⁴
+    scatter: tuple[float, ...] = (1e-7, 1e-4, 0, 0)  # the same on even ground, where compression adds less
     share: float = 1.0  # of the result's weight
     softness: float = 0.0  # the share of the squared gradient that it gets wrong, as by shake
     gain: Lattice | None = None  # three planes that multiply its light: shading, and what a phone did locally

@@ -22,7 +22,7 @@ def add_noise(light: Array, shot: Shot, window: Box, seed: tuple[int, int]) -> N
     down, across = np.random.default_rng(seed).integers(PERIOD, size=2)
     rows, columns = np.arange(window.height) + window.top + down, np.arange(window.width) + window.left + across
     noise = _white_noise().take(rows, 1, mode="wrap").take(columns, 2, mode="wrap")
-    sensor, (v0, v1, v2, v4) = shot.frame.sensor, map(np.float32, shot.variance)
+    sensor, (v0, v1, v2, v4) = shot.frame.sensor, map(np.float32, shot.scatter)
     balance = np.ones(3) if sensor is None else sensor.balance
     mix = np.square(LUMA)
     if shot.frame.pixels.shape[2] == 1 and not shot.frame.mosaic:
