@@ -12,6 +12,7 @@ from .colour import decode_srgb
 from .errors import SuperbracketError
 from .estimate.camera import Estimate
 from .estimate.levels import is_linear
+from .estimate.noise import Noise
 from .estimate.response import DISTINCT
 from .frame import Source
 from .gunturk.weights import RANGE, total_variance
@@ -93,8 +94,17 @@ def calibrate(
     if not found.anchored:
         notes.append("With no usable exposure times, the response is known only up to a power. Give --exposures.")
     tags = first.frame.tags
-    response = Response(light / light[-1], found.noise, tags.iso, tags.camera, found.anchored)
+    response = Response(light / light[-1], _noise(found), tags.iso, tags.camera, found.anchored)
     return Calibration(response, notes, inputs, first.frame.top_code)
+
+
+def _noise(found: Estimate) -> Noise:
+    """Under a straight response, read noise and rounding look alike. It is then all called read noise."""
+    first, noise = found.model.shots[0], found.noise
+    if not is_linear(first.frame) or first.table.shape[1] == 1:
+        return noise
+    step = float(first.table[1, 1] - first.table[1, 0])
+    return replace(noise, read=noise.read + noise.rounding * step**2, rounding=0.0)
 
 
 def _gaps(found: Estimate) -> list[str]:

@@ -9,6 +9,7 @@ from ..model.shot import LUMA, Shot
 from ..tiles import Box
 
 AMPLITUDE = 0.5  # of the noise's own: small enough that the prior and the ghost test decide much as they did
+DEMOSAICED = 1.3  # luma's variance in a demosaiced frame, over what three whole channels would leave in it
 PERIOD = 509  # pixels after which the draw repeats, far beyond the solver's reach
 
 
@@ -24,7 +25,7 @@ def add_noise(light: Array, shot: Shot, window: Box, seed: tuple[int, int]) -> N
     noise = _white_noise().take(rows, 1, mode="wrap").take(columns, 2, mode="wrap")
     sensor, (v0, v1, v2, v4) = shot.frame.sensor, map(np.float32, shot.scatter)
     balance = np.ones(3) if sensor is None else sensor.balance
-    mix = np.square(LUMA)
+    mix = np.square(LUMA) * (DEMOSAICED if shot.frame.mosaic else 1)
     if shot.frame.pixels.shape[2] == 1 and not shot.frame.mosaic:
         noise, mix = noise[:1], np.array(LUMA)
     # The model holds luma's variance. A channel's is larger, and more so the more that white balance amplifies it.
