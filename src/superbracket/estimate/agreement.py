@@ -22,6 +22,8 @@ GAIN_SIGMAS = (0.12, 0.02)  # of the picture's long side
 UNNOTICED = 0.01  # a log ratio that is not worth a correction
 TONE_ERROR = 0.03  # log ratio left after the corrections, where nothing moves
 GHOST = 12.0  # squared deviations
+SCRAP = 0.015  # of the picture's long side: the widest thing in a blown area that is no subject of its own
+FILL_CELLS = 24  # along the picture: highlights are filled in from no further than a few of these
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -42,7 +44,7 @@ class Mean:
     cover: Array
 
 
-def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: bool) -> Agreement:
+def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: bool, fill: bool) -> Agreement:
     size, factor = previews[0].fullness.shape, previews[0].factor
     views = threaded(lambda n: previews[n].seen_through(model.shots[n].motion, size), range(len(previews)))
     mean = Mean(np.zeros((*size, 3), np.float32), *np.zeros((3, *size), np.float32))
@@ -64,7 +66,12 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
                 shot, light = _match_tones(shot, light, variance / factor, unclipped, mean, factor, curves)
             if np.isfinite(model.tolerance):
                 trust = _trust(light, variance / factor, usable, mean, model.tolerance, factor) * present
-                shot = replace(shot, trust=Lattice.binned((trust + 1 - present)[..., None], factor))
+                if (taken := _takeover(trust, usable, light, mean)).any():
+                    shots = [_distrusted(earlier, 1 - taken, factor) for earlier in shots]
+                    for plane in (mean.weight, mean.bound, mean.cover):
+                        plane *= 1 - taken
+                    trust = np.maximum(trust, taken)
+                shot = _distrusted(shot, trust + 1 - present, factor)
         precision = trust * present / variance
         weight = precision * usable + np.float32(1e-6 * (model.shortest / shot.exposure) ** 2) * (
             trust * present + 1e-8
@@ -80,7 +87,57 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
     shares = [float(np.mean(weight / np.maximum(mean.weight[::SPARSE, ::SPARSE], 1e-35))) for weight in weights]
     shots = [replace(shot, share=share) for shot, share in zip(shots, shares, strict=True)]
     ghosts = dropped / (dropped + mean.weight + 1e-30)
-    return Agreement(replace(model, shots=tuple(shots)), mean.light, fullness, 1 / (mean.weight + 1e-30), ghosts)
+    model = replace(model, shots=tuple(shots))
+    unseen = (mean.cover < 1) & (fullness < ABSENT) & (mean.light.min(axis=2) > 0.85)
+    patches = cv2.morphologyEx(unseen.astype(np.uint8), cv2.MORPH_OPEN, SQUARE)
+    if fill and patches.any():
+        nearby = (
+            _blown_nearby(mean, unseen)
+            * cv2.blur(cv2.dilate(patches, SQUARE, iterations=2).astype(np.float32), (3, 3))[..., None]
+        )
+        mean.light[unseen] = np.maximum(mean.light[unseen], nearby[unseen])
+        model = replace(model, highlights=Lattice.binned(np.sqrt(nearby + np.float32(model.floor)), factor))
+    return Agreement(model, mean.light, fullness, 1 / (mean.weight + 1e-30), ghosts)
+
+
+def _distrusted(shot: Shot, trust: Array, factor: int) -> Shot:
+    if trust.min() > 0.999:
+        return shot
+    so_far = 1 if shot.trust is None else shot.trust.values[0]
+    return replace(shot, trust=Lattice.binned((so_far * trust)[..., None], factor))
+
+
+def _takeover(trust: Array, usable: Array, light: Array, mean: Mean) -> Array:
+    """Where a frame is at odds with no more than scraps in a blown area. It then shows that area alone."""
+    width = 2 * round(SCRAP * max(trust.shape) / 2) + 1
+    blown = ((mean.cover < 3) & (mean.bound > 0)).astype(np.uint8)
+    if not (blown & (trust < 0.5)).any():
+        return np.zeros_like(trust)
+    area = cv2.morphologyEx(blown, cv2.MORPH_CLOSE, np.ones((width, width), np.uint8))
+    area &= cv2.blur(blown.astype(np.float32), (2 * width + 1,) * 2) > 0.4
+    # A subject that crossed the area is darker than blown over more than a scrap, and stays a ghost.
+    dark = (_luma(light) < 0.5 * _luma(mean.light)) & (blown > 0)
+    area &= (
+        cv2.dilate(
+            cv2.erode(dark.astype(np.uint8), np.ones((width // 2 + 1,) * 2, np.uint8)),
+            np.ones((2 * width, 2 * width), np.uint8),
+        )
+        == 0
+    )
+    disputed = cv2.dilate((trust < 0.5).astype(np.uint8), np.ones((5, 5), np.uint8))
+    return np.asarray(cv2.blur((area * disputed).astype(np.float32), (3, 3)) * (usable > 0.5))
+
+
+def _blown_nearby(mean: Mean, unseen: Array) -> Array:
+    """Around each pixel, the mean light of those that the reference clips and another frame measured."""
+    blown = (mean.cover >= 1) & ~unseen & (_luma(mean.light) > 1)
+    sums = [np.dstack([np.maximum(mean.light, 0) * blown[..., None], blown]).astype(np.float32)]
+    while max(sums[-1].shape[:2]) > FILL_CELLS:
+        sums.append(cv2.pyrDown(sums[-1]))
+    total = sums.pop()
+    for finer in reversed(sums):  # the nearer, the more it counts
+        total = finer + 0.1 * cv2.pyrUp(total, dstsize=finer.shape[1::-1])
+    return np.asarray(total[..., :3] / (total[..., 3:] + np.float32(0.01 * 0.1 ** len(sums))))
 
 
 def variance_at(shot: Shot, light: Array) -> Array:
@@ -169,9 +226,10 @@ def _trust(light: Array, variance: Array, usable: Array, mean: Mean, tolerance: 
     """0 where a neighbourhood differs from the mean by more than noise, tone and a slight shift explain."""
     width = (5, 5) if factor == 1 else (3, 3)  # wide enough to be free of aliasing
     own, wanted = (cv2.GaussianBlur(picture, width, 0) for picture in (light, mean.light))
-    level, covered = np.maximum(_luma(wanted), 0), cv2.erode(np.minimum(mean.cover, 1), SQUARE)
+    level, covered = np.maximum(_luma(wanted), 0), cv2.erode(np.minimum(mean.cover / 3, 1), SQUARE)
     edge = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, SQUARE)
-    expected = variance / 3 + (TONE_ERROR * (4 - 3 * covered) * level) ** 2 + (0.07 * edge) ** 2
+    edge += (1 - covered) * np.minimum(cv2.morphologyEx(_luma(own), cv2.MORPH_GRADIENT, SQUARE), 3 * level)
+    expected = variance / 3 + (TONE_ERROR * (5 - 4 * covered) * level) ** 2 + (0.07 * edge) ** 2
     error = own - wanted
     above = covered / (expected + 1 / (3 * factor * mean.weight + 1e-12))
     under = cv2.erode(usable, SQUARE) / (expected + 1 / (3 * factor * mean.bound + 1e-12))

@@ -72,7 +72,13 @@ def estimate(
         model = Model(tuple(shots), tolerance=TOLERANCES[options.deghost if ours else "off"], fringes=fringes)
         model, noise = measure_noise(model, known)
         curves = not _is_settled(shots[0].frame, options)
-        agreement = agree(model, previews, curves=curves, gains=ours and options.exposures is None, fill=ours and not options.uncertainty)
+        agreement = agree(
+            model,
+            previews,
+            curves=curves,
+            gains=ours and options.exposures is None,
+            fill=ours and not options.uncertainty,
+        )
     with stages.stage("tuning", 0.33, 0.35):
         model = tune(agreement.model, agreement.overview, factor) if ours and not options.fast else agreement.model
     return Estimate(model, order, chosen.left_out, originals, agreement, noise, source, anchored)

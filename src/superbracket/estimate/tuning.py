@@ -22,7 +22,8 @@ HELD_BACK = 0.15  # of the samples
 GRID = 2
 SCORING_SOFTNESS = 0.005  # held-back samples on edges count as if they had this, whatever is on trial
 OUTLIER = 9.0  # squared deviations
-PROBES, PROBED_FRAMES = 12, 60  # tiles; fewer where each holds many frames
+PROBES = 10  # tiles
+PROBED_FRAMES = 7  # with many more, the prior would have no say in what is predicted, nor the blur
 SOFTNESSES = np.log([0.0004, 0.002, 0.01, 0.05, 0.15])
 STRENGTHS = np.log([0.125, 0.25, 0.5, 1, 2, 4, 8])
 LENSES = np.array([0, 0.17, 0.27, 0.35, 0.43, 0.51, 0.6, WIDEST_LENS])
@@ -36,12 +37,12 @@ LONE_SOFTNESS, LONE_LENS = 0.003, 0.15  # for one frame, which cannot tell
 
 def tune(model: Model, overview: Array, factor: int) -> Model:
     if len(model.shots) == 1:
-        return replace(softened(model, LONE_SOFTNESS), lens=LONE_LENS, strength=CAUTION)
-    count = int(np.clip(PROBED_FRAMES // len(model.shots), 4, PROBES))
-    probes = list(threaded(lambda box: Probe(model, box), _detailed(model, overview, factor, count)))
+        return replace(model, softness=LONE_SOFTNESS, lens=LONE_LENS, strength=CAUTION)
+    few = _few(model)
+    probes = list(threaded(lambda box: Probe(few, box), _detailed(model, overview, factor, PROBES)))
 
     def error(softness: float, lens: float, strength: float) -> float:
-        settings = settings_for(replace(model, lens=lens, strength=strength), GRID)
+        settings = settings_for(replace(few, lens=lens, strength=strength), GRID)
         return sum(threaded(lambda probe: probe.error(settings, softness), probes))
 
     def softness_at(lens: float, near: float) -> float:
@@ -52,11 +53,14 @@ def tune(model: Model, overview: Array, factor: int) -> Model:
     lens = undone * _lowest(lambda x: error(softness, x, 1), LENSES, USUAL_LENS) if undone > 0.2 else 0.0
     softness = softness_at(lens, softness) + LEAST_SOFTNESS
     strength = math.exp(_lowest(lambda x: error(softness, lens, math.exp(x)), STRENGTHS, 0))
-    return replace(softened(model, softness), lens=lens * LENS_CAUTION, strength=CAUTION * strength)
+    return replace(model, softness=softness, lens=lens * LENS_CAUTION, strength=CAUTION * strength)
 
 
-def softened(model: Model, softness: float) -> Model:
-    return replace(model, shots=tuple(replace(shot, softness=shot.softness + softness) for shot in model.shots))
+def _few(model: Model) -> Model:
+    """The reference, and frames from across the exposures."""
+    others = sorted(range(1, len(model.shots)), key=lambda n: model.shots[n].exposure)
+    chosen = {others[round(n)] for n in np.linspace(0, len(others) - 1, PROBED_FRAMES - 1)}
+    return replace(model, shots=tuple(model.shots[n] for n in [0, *sorted(chosen)]))
 
 
 def _lowest(error: Callable[[float], float], trials: Array, start: float) -> float:
@@ -99,7 +103,6 @@ class Probe:
 
         held = np.random.default_rng(0).random((block.layers, 1, *TILE), np.float32) < HELD_BACK
         self.kept = self.weights * ~held
-        self.edginess = self.kept * texture
         inside = np.zeros(TILE, bool)
         inside[HALO:-HALO, HALO:-HALO] = True
         scored = np.nonzero(held & inside & (self.weights > 0))
@@ -111,7 +114,8 @@ class Probe:
         self.nodes = nodes + plane * solver.work.x.shape[1]
 
     def error(self, settings: Settings, softness: float) -> float:
-        self.weights[:] = self.kept / (1 + np.float32(softness) * self.edginess)
+        self.weights[:] = self.kept
+        self.solver.block.soften(softness)
         self.solver.settings = settings
         self.solver.solve_tile(self.part)
         predicted = (self.solver.work.x.take(self.nodes) * self.shares).sum(axis=0)

@@ -18,6 +18,7 @@ REACH = 4  # pixels that interpolation and demosaicing read past a position
 RAW_KNEE, CURVED_KNEE = (0.94, 0.99), (0.90, 0.985)  # fullness over which a weight falls to nothing
 NO_KNEE = (2.0, 3.0)  # for the shortest exposure: nothing knows highlights better
 LOWER_BOUND_ERROR = 0.02  # of √light: how firmly a pixel that no frame measured is held at its lower bound
+FIRST = [0.25, 0.005]
 LUMA_WORTH = sum(share**2 for share in LUMA)  # one channel's precision over that of the mix
 
 
@@ -33,7 +34,7 @@ class Block:
         self.moved, self.gain, self.trust = planes(2, length), planes(3, length), planes(1, length)
         self.ones = planes(3, length)
         self.ones += 1
-        self.seen, self.weights, self.mean = planes(4, length), planes(3, length), planes(weigh.MEAN_PLANES, length)
+        self.seen, self.weights, self.mean = planes(4, length), planes(6, length), planes(weigh.MEAN_PLANES, length)
         self.channels = 1 if model.luma_only else 3
         layers = len(model.shots) + 1 if grid else 0
         self.samples = planes(layers * self.channels * 4, length)
@@ -63,8 +64,18 @@ class Block:
             if index == 0 or (-window.height < window.top < rows and -window.width < window.left < columns):
                 self._add(shot, window)
                 yield index
+        if self.model.highlights is not None and self.picture(self.mean)[weigh.COVER].min() < 1:
+            weigh.raise_unmeasured(self.mean, self._spread(self.model.highlights, self.gain))
         if self.grid:
             self._hold_unmeasured()
+        if self.grid and self.model.softness:
+            self.soften(self.model.softness)
+
+    def soften(self, softness: float) -> None:
+        """Trust the samples on edges less."""
+        place = (self.box.height, self.box.width, self.margin, self.layers, self.channels)
+        first = min(softness * FIRST[0], FIRST[1])
+        weigh.soften(self.mean, place, (first, float(softness)), self.samples, self.weights)
 
     def _spread(self, lattice: Lattice | None, out: Array) -> Array:
         if lattice is None:
@@ -92,7 +103,15 @@ class Block:
         knee = RAW_KNEE if shot.frame.sensor else CURVED_KNEE
         knee = NO_KNEE if shot.exposure < SAME_EXPOSURE * model.shortest else knee
         fallback = 1e-3 * (model.shortest / shot.exposure) ** 2
-        terms = (shot.exposure, model.floor, *shot.variance, *knee, shot.softness, model.aliasing, model.tolerance)
+        terms = (
+            shot.exposure,
+            model.floor,
+            *shot.variance,
+            *knee,
+            shot.softness,
+            model.aliasing + model.softness,
+            model.tolerance,
+        )
         trust = self._spread(shot.trust, self.trust)
         weigh.weigh(self.seen, trust, place, tuple(map(float, (*terms, fallback))), self.mean, self.weights)
         if self.grid:

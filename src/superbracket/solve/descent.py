@@ -37,6 +37,7 @@ class Settings(NamedTuple):
     chroma_taps: Array  # of the file's chroma blur, down and across
     rows: Array  # from red, green and blue to what is measured
     schedule: Array  # for each step: its length, its momentum, and whether the prior is reweighed first
+    notch: Array  # taps that remove the finest pattern of the grid, which no pixel can see
     window: Array  # under which the prior averages squared differences
     prior: Prior
 
@@ -54,6 +55,7 @@ class Work(NamedTuple):
     weights: Array  # 8
     scratch: Array  # 1
     inner: Array  # 2, coarse: 0 on the ring where data, and where the prior, would wrap round
+    bounds: Array  # 6, coarse: the least and the most that each plane of u may be
     chroma: Array  # 6, coarse: measured blue and red differences, their weight, their force, and scratch
 
 
@@ -90,6 +92,39 @@ def start(tile: Tile, data: Data, lift: float, work: Work) -> None:
                     store(work.velocity, plane, i, splat(0.0))
                 level = luma(work.x, i)
                 set_light(work, i, level, load(work.x, 2, i) - level, load(work.x, 0, i) - level)
+
+
+@kernel
+def bound(tile: Tile, data: Data, lift: float, prior: Prior, work: Work) -> None:
+    """How far u may pass the range of the frames' mean around it.
+
+    Samples that the model cannot explain, such as a camera's own sharpening, would otherwise ring without limit.
+    """
+    mean, width, around = data.mean, tile.width, work.force
+    for y in range(tile.height):
+        for x in range(0, width, LANES):
+            j, i = data.corner + y * data.stride + x, tile.start + y * width + x
+            for plane in range(3):
+                store(around, plane, i, 2 * log(most(load(mean, plane, j), 0.3 * lift**0.5)))
+            level, red = luma(around, i), load(around, 0, i)
+            store(around, 0, i, level)
+            store(around, 1, i, load(around, 2, i) - level)
+            store(around, 2, i, red - level)
+    for plane in range(3):
+        under, over = (prior.under, prior.over) if plane == 0 else (prior.colour_slack, prior.colour_slack)
+        for i in span(tile, 0):
+            low = high = load(around, plane, i)
+            for row in (i - width, i, i + width):
+                for j in (row - 1, row, row + 1):
+                    low, high = least(low, load(around, plane, j)), most(high, load(around, plane, j))
+            store(work.bounds, plane, i, low - under)
+            store(work.bounds, 3 + plane, i, high + over)
+
+
+@inline
+def moved(work: Work, plane: int, i: int, coarse: int) -> Lanes:
+    value = load(work.u, plane, i) + load(work.velocity, plane, i)
+    return least(most(value, load(work.bounds, plane, coarse)), load(work.bounds, 3 + plane, coarse))
 
 
 @kernel
@@ -189,10 +224,14 @@ def step(tile: Tile, rows: Array, length: float, momentum: float, T: Prior, work
             for plane, move in enumerate((a * first - ba * b - ca * c, b, c)):
                 move = momentum * load(velocity, plane, i) + length * move
                 store(velocity, plane, i, least(most(move, -longest), longest))
+
+
+@kernel
+def advance(tile: Tile, work: Work) -> None:
     for phase in range(tile.grid**2):
         for i in span(tile, phase):
-            level, blue = load(u, 0, i) + load(velocity, 0, i), load(u, 1, i) + load(velocity, 1, i)
-            set_light(work, i, level, blue, load(u, 2, i) + load(velocity, 2, i))
+            j = i - phase * tile.pitch
+            set_light(work, i, moved(work, 0, i, j), moved(work, 1, i, j), moved(work, 2, i, j))
 
 
 @kernel
@@ -209,11 +248,16 @@ def solve(tile: Tile, coarse: Tile, data: Data, settings: Settings, work: Work) 
         blur(tile, taps, work.density, k, work.density, k, work.scratch)
     if channels == 1:
         measure_chroma(tile, data.mean, data.corner, data.stride, settings.prior.cw, work)
+    bound(tile, data, settings.lift, settings.prior, work)
     for n in range(len(settings.schedule)):
         if settings.schedule[n, 2]:
             reweigh(tile, settings.prior, settings.window, work.u, work.inner, work.force, work.scratch, work.weights)
         pull(tile, coarse, taps, settings.chroma_taps, work)
         step(tile, settings.rows, settings.schedule[n, 0], settings.schedule[n, 1], settings.prior, work)
+        if settings.schedule[n, 3]:
+            blur(tile, settings.notch, work.u, np.int64(0), work.u, np.int64(0), work.scratch)
+            blur(tile, settings.notch, work.velocity, np.int64(0), work.velocity, np.int64(0), work.scratch)
+        advance(tile, work)
 
 
 @kernel

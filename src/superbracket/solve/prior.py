@@ -25,6 +25,9 @@ class Prior(NamedTuple):
     colour_spill: float = 0.03
     own: float = 1.0
     diagonal: float = 0.3  # diagonal neighbours' share
+    under: float = 1.2
+    over: float = 1.0
+    colour_slack: float = 0.1
     maj: float = 1.25
     cw: float = 0.5
     damp: float = 0.4

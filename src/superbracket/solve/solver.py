@@ -23,7 +23,17 @@ INSIDE = (TILE[0] - 2 * HALO, TILE[1] - 2 * HALO)
 SUBSAMPLED, WHOLE = (6 / 16, 4 / 16, 1 / 16), (1, 0, 0)  # JPEG's halving and doubling of chroma, as a blur
 SHARPENING = 0.45  # of the frames' mean without a solve: it makes up for interpolating them
 WIDEST_LENS = 0.7  # pixels
-P = dict(sm=0.7, n=12, every=3, al=0.88, beta=0.7, prior=Prior())
+P = dict(
+    ns=1.0,
+    notch=(11, 3.75, -1.5, 0.25),
+    nt=lambda k, n: k % 3 == 0,
+    sm=0.7,
+    n=12,
+    every=3,
+    al=0.88,
+    beta=0.7,
+    prior=Prior(),
+)
 
 
 def settings_for(model: Model, grid: int) -> descent.Settings:
@@ -32,7 +42,9 @@ def settings_for(model: Model, grid: int) -> descent.Settings:
     smooth = np.exp(-(np.arange(max(2, round(2 * sigma)) + 1) ** 2) / 2 / sigma**2)
     k = np.arange(1, model.steps + 1)
     be = np.clip((2 * k - 3) / (2 * k + 1), 0, P["beta"])
-    schedule = np.stack([P["al"] * 2 * (1 + be) * np.where(k == 1, 2 / 3, 1), be, (k - 1) % P["every"] == 0], 1)
+    schedule = np.stack(
+        [P["al"] * 2 * (1 + be) * np.where(k == 1, 2 / 3, 1), be, (k - 1) % P["every"] == 0, P["nt"](k, model.steps)], 1
+    )
     prior = P["prior"]
     return descent.Settings(
         lift=model.floor,
@@ -40,6 +52,7 @@ def settings_for(model: Model, grid: int) -> descent.Settings:
         chroma_taps=np.array([SUBSAMPLED if step > 1 else WHOLE for step in model.chroma_step], np.float32),
         rows=np.array([luma, [0, 0, 1] - luma, [1, 0, 0] - luma] if model.luma_only else np.eye(3), np.float32),
         schedule=schedule.astype(np.float32),
+        notch=(np.array(P["notch"]) / 16 * P["ns"] + np.eye(4)[0] * (1 - P["ns"])).astype(np.float32),
         window=(smooth / (2 * smooth.sum() - 1)).astype(np.float32),
         prior=prior._replace(luma=prior.luma * model.strength, colour=prior.colour * model.strength),
     )
@@ -54,7 +67,7 @@ class Solver:
         rows, columns = (-(-side // step) * step + 2 * (HALO + RIM) for side, step in zip(size, INSIDE, strict=True))
         self.block = Block(model, rows, columns, 0 if fast else grid)
         self.settings = settings_for(model, grid)
-        reach = len(settings_for(replace(model, lens=max(model.lens, WIDEST_LENS)), grid).taps) - 1
+        reach = max(3, len(settings_for(replace(model, lens=max(model.lens, WIDEST_LENS)), grid).taps) - 1)
         self.tile = lay_out(grid, *TILE, reach)
         self.coarse = lay_out(1, *TILE, 2)._replace(start=self.tile.start)
         inner = planes(2, TILE[0] * TILE[1])
@@ -63,7 +76,7 @@ class Solver:
         channels, length = self.block.channels, self.tile.length
         fine = [planes(count, length) for count in (3, 3, 3, 3, 4, 5, 8, 1)]
         folded = planes(5 * channels, length).reshape(channels, 5, -1)
-        self.work = descent.Work(folded, *fine, inner, planes(6, self.coarse.length))  # type: ignore[call-arg]
+        self.work = descent.Work(folded, *fine, inner, *(planes(6, self.coarse.length) for _ in range(2)))  # type: ignore[call-arg]
 
     def gather(self, box: Box) -> list[Box]:
         """Bring the frames into the block. Returns the tiles' insides, counted from the box's corner."""

@@ -18,9 +18,12 @@ COVER = 5  # how many unclipped frames saw the pixel
 FULL = 6  # the fullness of the least full frame
 MEAN_PLANES = 7
 # Planes that describe the frame last added.
-PRECISION, MISFIT, SCRATCH = range(3)
+PRECISION, MISFIT, SCRATCH, OWN, UNSURE, FIT = range(6)
 
 TONE_ERROR = 0.015  # of √light: what a fitted response leaves between frames
+BLOWN_TONE_ERROR, BLOWN_ALIASING = 0.06, 0.1  # what is added to that, and to aliasing, beside blown pixels
+FILL_NOISE = 0.08  # of √light: the most that a frame may have, to fill in a blown pixel
+FULL_COVER = 4.0  # what one frame adds; a quarter of it is enough to measure a pixel
 GHOST = 7.0  # squared deviations, averaged over 3×3 pixels, at which a frame's weight is halved
 
 
@@ -47,16 +50,26 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
     pixels = range(margin, margin + height * width, LANES)
     for i in pixels:
         store(out, SCRATCH, i, luma(mean, i))
+        store(out, OWN, i, luma(seen, i))
+        store(out, UNSURE, i, 1 - unit(load(mean, COVER, i) / FULL_COVER))
     for i in pixels:
-        known, own = unit(load(mean, COVER, i)), luma(seen, i)
-        level = own + known * (load(out, SCRATCH, i) - own)  # a sample's own noise must not set its weight
+        known, own, so_far = unit(load(mean, COVER, i)), load(out, OWN, i), load(out, SCRATCH, i)
+        level = own + known * (so_far - own)  # a sample's own noise must not set its weight
         level = most(level * level, lift)
         light = least((level - lift) * exposure, 1.0)
         variance = (v0 + light * (v1 + light * (v2 + light * light * v4))) / (4 * exposure * exposure * level)
         texture = squared_gradient(out, SCRATCH, i, width)
-        store(out, PRECISION, i, variance + softness * texture)
+        # A frame too short to show a blown pixel through its noise would fill it with specks.
+        blown = (1 - known) * below(1e-12, load(mean, BOUND, i))
+        fit = 1 - blown * unit(variance / (FILL_NOISE**2 * level) - 1)
+        store(out, PRECISION, i, 1 / (variance + softness * texture))
+        store(out, FIT, i, fit)
 
-        expected = variance + (aliasing + softness) * texture + TONE_ERROR**2 * level * (9 - 8 * known)
+        # Beside a blown pixel the mean has lost its edges, and cameras bloom and bend their curves.
+        unsure = unit(4 * tent(out, UNSURE, i, width))
+        texture += unsure * squared_gradient(out, OWN, i, width)
+        tone = TONE_ERROR + unsure * BLOWN_TONE_ERROR
+        expected = variance + (aliasing + softness + unsure * BLOWN_ALIASING) * texture + tone * tone * level
         above = 1 / (expected + 1 / most(load(mean, WEIGHT, i), 1e-12))
         under = taper(load(seen, FULLNESS, i), (knee0, knee1)) / (expected + 1 / most(load(mean, BOUND, i), 1e-12))
         misfit = splat(0.0)
@@ -69,17 +82,49 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         store(out, SCRATCH, i, excess * excess * excess * excess)
     for i in pixels:
         full = load(seen, FULLNESS, i)
-        trusted = load(trust, 0, i) / (1 + tent(out, SCRATCH, i, width))
-        precision, present = trusted / load(out, PRECISION, i), below(full, ABSENT - 1)
+        trusted = load(trust, 0, i) * load(out, FIT, i) * most(1.1 / (1 + tent(out, SCRATCH, i, width)) - 0.1, 0.0)
+        precision, present = trusted * load(out, PRECISION, i), below(full, ABSENT - 1)
         usable = taper(full, (knee0, knee1))
         # Where all are clipped or absent, the shortest exposure that can be trusted holds the mean.
-        weight = precision * usable + fallback * trusted * (present + 1e-8)
+        weight = precision * usable + fallback * (trusted * present + 1e-8)
         total = load(mean, WEIGHT, i) + weight
         share = weight / most(total, 1e-35)
         for plane in range(3):
             store(mean, plane, i, load(mean, plane, i) + share * (load(seen, plane, i) - load(mean, plane, i)))
         store(mean, WEIGHT, i, total)
         store(mean, BOUND, i, load(mean, BOUND, i) + precision * present)
-        store(mean, COVER, i, load(mean, COVER, i) + 4 * trusted * usable)
+        store(mean, COVER, i, load(mean, COVER, i) + FULL_COVER * trusted * usable)
         store(mean, FULL, i, least(load(mean, FULL, i), full + below(trusted, 0.25) * ABSENT))
         store(out, PRECISION, i, precision)
+
+
+@kernel
+def soften(mean: Array, place: tuple[int, ...], softness: tuple[float, float], samples: Array, scratch: Array) -> None:
+    """Add a share of the finished mean's squared gradient to the variance of each sample.
+
+    The first frame that sees a pixel is what the others are measured against, so it has the first, smaller share.
+    """
+    height, width, margin, layers, channels = place
+    pixels = range(margin, margin + height * width, LANES)
+    for i in pixels:
+        store(scratch, SCRATCH, i, luma(mean, i))
+    for i in pixels:
+        texture, earlier = squared_gradient(scratch, SCRATCH, i, width), splat(0.0)
+        for first in range(1, 4 * channels * layers, 4 * channels):
+            own = splat(1e-12)
+            for plane in range(first, first + 4 * channels, 4):
+                own += load(samples, plane, i)
+            added = texture * (softness[0] + (softness[1] - softness[0]) * unit(4 * earlier / own))
+            for plane in range(first, first + 4 * channels, 4):
+                store(samples, plane, i, load(samples, plane, i) / (1 + load(samples, plane, i) * added))
+            earlier += own
+
+
+@kernel
+def raise_unmeasured(mean: Array, highlights: Array) -> None:
+    """Where the mean is only the level at which a longer exposure clips, it would show as a grey patch."""
+    for i in range(0, mean.shape[1], LANES):
+        unmeasured = unit(1 - load(mean, COVER, i)) * below(0.9, load(mean, FULL, i))
+        for plane in range(3):
+            value = load(mean, plane, i)
+            store(mean, plane, i, value + unmeasured * most(load(highlights, plane, i) - value, 0.0))
