@@ -8,6 +8,7 @@ from raw_files import sense, write_dng
 from superbracket import MergeOptions, OptionError, SuperbracketError, merge
 from superbracket.demo.camera import Camera, shoot_bracket
 from superbracket.demo.scene import draw_scene
+from superbracket.estimate import links
 from superbracket.frame import Frame, Tags
 from superbracket.gunturk import methods
 from superbracket.gunturk.weights import LEVELS, weights_of
@@ -162,3 +163,12 @@ def motion_errors(shoot, **changes):
 def test_each_registration_finds_the_motion_and_the_exposures(bracket, changes):
     pixels, exposure = np.max(list(motion_errors(bracket, **changes)), axis=0)
     assert pixels < 0.1 and exposure < 0.01
+
+
+def test_mutual_information_rescues_a_frame_whose_corners_do_not_match(monkeypatch):
+    soft = cv2.GaussianBlur(draw_scene(480, 720), (0, 0), 16)
+    shoot = shoot_bracket(soft, (0, -3), camera=Camera(shake=25, roll=8, full_well=500), fineness=2, seed=3)
+    assert max(motion_errors(shoot))[0] < 2
+    monkeypatch.setattr(links, "rescue", lambda a, b: None)
+    with pytest.raises(SuperbracketError, match="different scene"):
+        list(motion_errors(shoot))

@@ -13,6 +13,7 @@ import numpy as np
 from ..colour import Array
 from ..model.motion import binning
 from ..tiles import threaded
+from . import mutual
 from .features import match
 from .preview import Preview
 
@@ -46,6 +47,8 @@ def link(previews: Sequence[Preview], matcher: Matcher | None = match) -> list[P
         pairs = [(a, b) for a, b in pairs if places[a].group != places[b].group]
         found = threaded(lambda pair: relate(previews[pair[0]], previews[pair[1]], matcher), pairs)
         for (a, b), homography in zip(pairs, found, strict=True):
+            if homography is None and gap == 1 and matcher is match:
+                homography = rescue(previews[a], previews[b])
             here, there = places[a], places[b]
             if homography is not None and here.group != there.group:
                 onward = np.linalg.inv(there.homography) @ homography @ here.homography
@@ -67,6 +70,14 @@ def relate(a: Preview, b: Preview, matcher: Matcher | None = match) -> Array | N
         if (moved > ALIKE or found[1] >= SURE_INLIERS) and moved > unmoved + 0.01 * (unmoved > ALIKE):
             return np.asarray(binning(a.factor) @ found[0] @ np.linalg.inv(binning(a.factor)))
     return np.eye(3) if unmoved > ALIKE or (_featureless(first) and _featureless(second)) else None
+
+
+def rescue(a: Preview, b: Preview) -> Array | None:
+    """Mutual information takes longer, but finds soft, dark and much-rolled frames, whose corners do not match."""
+    first, second = toned_alike(a.tone, b.tone)
+    found, _ = mutual.match(first, second)
+    is_alike = likeness(first, second, found) > ALIKE_IF_SLID
+    return binning(a.factor) @ found @ np.linalg.inv(binning(a.factor)) if is_alike else None
 
 
 def toned_alike(a: Array, b: Array) -> tuple[Array, Array]:

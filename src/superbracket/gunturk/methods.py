@@ -24,7 +24,7 @@ from .samples import LinearBlock
 from .steepest import ESTIMATE, MEAN, Problem
 from .weights import weights_of
 
-INSIDE = 96  # coarse pixels a side that a tile delivers
+INSIDE = 96  # coarse pixels a side that a tile delivers, at least
 SPREAD = 2.5  # the halo, in deviations of the blur that all the steps add up to
 WIDEST_HALO = 32  # coarse pixels; by then the prior has cut off what the steps would spread further
 STABILITY_STEPS = 12  # of Lanczos, which find the largest eigenvalue to a percent or so
@@ -62,7 +62,8 @@ class Method:
         self.ring = 2 + math.ceil((len(self.taps) - 1) / self.scale)
         spread = (options.blur or self.scale / 2) / self.scale * math.sqrt(options.iterations)
         self.halo = self.ring + 1 + min(math.ceil(SPREAD * spread), WIDEST_HALO)
-        self.boxes = plan(*model.size, INSIDE)
+        self.side = -(-(INSIDE + 2 * self.halo) // LANES) * LANES
+        self.boxes = plan(*model.size, self.side - 2 * self.halo)
         self.steps: Array | None = None
 
     def strips(self, draw: int, advance: Callable[[float], None]) -> Iterator[Strip]:
@@ -109,8 +110,7 @@ class TileSolver:
 
     def __init__(self, method: Method, model: Model) -> None:
         self.method, self.model = method, model
-        self.height = INSIDE + 2 * method.halo
-        self.width = -(-self.height // LANES) * LANES
+        self.height = self.width = method.side
         self.block = LinearBlock(model, method.weights, self.height, self.width, method.scale)
 
     @cached_property

@@ -26,9 +26,9 @@ class Weights:
     offset: float  # taken from the light, in the reference's units
 
 
-def total_variance(slope: Array, sensor: float, rounding: float) -> Array:
+def total_variance(slope: Array, sensor: Array | float, rounding: float) -> Array:
     """σ²(z) = σv² + g'(z)² σw²: eq. 4."""
-    return sensor + slope**2 * rounding
+    return np.asarray(sensor + slope**2 * rounding)
 
 
 def weights_of(shot: Shot, offset: float, model: Model, options: MergeOptions) -> Weights:

@@ -81,7 +81,7 @@ class Darks:
     def at(self, seconds: float | None) -> Array:
         if self.current is None:
             return self.bias
-        return self.bias + self.current * np.float32((seconds or 0) - self.time)
+        return np.asarray(self.bias + self.current * np.float32((seconds or 0) - self.time))
 
 
 def _as_counts(frame: Frame, clip: float) -> Frame:
@@ -138,13 +138,17 @@ def _master_flat(flats: Sequence[Frame], darks: Darks | None) -> tuple[Array, Ar
         if level <= 0 or np.mean(light < DEAD * level) > 0.5:
             raise SuperbracketError(f"{flat.name} is too dark to be a flat frame")
         lit.append(light / np.float32(level))
-    flat, (height, width) = _typical(lit), flats[0].size
+    return _split(_typical(lit), flats[0])
+
+
+def _split(flat: Array, frame: Frame) -> tuple[Array, Array]:
+    height, width = frame.size
     down, across = _hats(height), _hats(width)
-    colours = np.tile(pattern_of(flats[0]), (height, 1))[:height].take(np.arange(width), 1, mode="wrap")
+    colours = np.tile(pattern_of(frame), (height, 1))[:height].take(np.arange(width), 1, mode="wrap")
     pattern, shading = np.ones_like(flat), np.ones((down.shape[1], across.shape[1], 3), np.float32)
-    for colour in range(3 if flats[0].mosaic else flat.shape[2]):
-        plane = 0 if flats[0].mosaic else colour
-        own = colours == colour if flats[0].mosaic else np.ones((height, width), bool)
+    for colour in range(3 if frame.mosaic else flat.shape[2]):
+        plane = 0 if frame.mosaic else colour
+        own = colours == colour if frame.mosaic else np.ones((height, width), bool)
         relative = own * flat[..., plane] / flat[..., plane][own].mean(dtype=np.float64).astype(np.float32)
         gains = 1 / np.maximum(down.T @ relative @ across / (down.T @ own @ across), DEAD)
         relative *= down @ gains @ across.T
@@ -156,4 +160,5 @@ def _master_flat(flats: Sequence[Frame], darks: Darks | None) -> tuple[Array, Ar
 def _hats(length: int) -> Array:
     """(length, nodes): linear interpolation between nodes, the outer two of which lie on the ends."""
     nodes = int(np.clip(length // 16, 2, NODES))
-    return np.maximum(1 - np.abs(np.linspace(0, nodes - 1, length)[:, None] - np.arange(nodes)), 0).astype(np.float32)
+    distance = np.abs(np.linspace(0, nodes - 1, length)[:, None] - np.arange(nodes))
+    return np.asarray(np.maximum(1 - distance, 0), np.float32)

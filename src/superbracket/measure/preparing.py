@@ -35,7 +35,7 @@ def check_settings(photos: Sequence[Source], options: MergeOptions) -> list[Path
 
 
 def is_measurement(frame: Frame, options: MergeOptions) -> bool:
-    """Whether true light matters more than a clean look: for an instrument's data, and for all that is set up as such."""
+    """Whether true light matters more than a clean look: for an instrument's data, or data set up as such."""
     calibrated = bool(options.dark or options.flat) or options.smoothing == 0
     return calibrated or (is_linear(frame) and not frame.mosaic)
 
