@@ -43,6 +43,7 @@ def tune(model: Model, overview: Array, factor: int) -> Model:
 
     def error(softness: float, lens: float, strength: float) -> float:
         settings = settings_for(replace(few, lens=lens, strength=strength), GRID)
+        settings.schedule[:, 3] = 0  # the notch would pass for blur
         return sum(threaded(lambda probe: probe.error(settings, softness), probes))
 
     def softness_at(lens: float, near: float) -> float:

@@ -18,7 +18,7 @@ REACH = 4  # pixels that interpolation and demosaicing read past a position
 RAW_KNEE, CURVED_KNEE = (0.94, 0.99), (0.90, 0.985)  # fullness over which a weight falls to nothing
 NO_KNEE = (2.0, 3.0)  # for the shortest exposure: nothing knows highlights better
 LOWER_BOUND_ERROR = 0.02  # of √light: how firmly a pixel that no frame measured is held at its lower bound
-FIRST = [0.25, 0.005]
+FIRST_SOFTNESS, MOST_FIRST_SOFTNESS = 0.4, 0.005  # of the first frame that sees a pixel: a share, and a limit
 LUMA_WORTH = sum(share**2 for share in LUMA)  # one channel's precision over that of the mix
 
 
@@ -74,7 +74,7 @@ class Block:
     def soften(self, softness: float) -> None:
         """Trust the samples on edges less."""
         place = (self.box.height, self.box.width, self.margin, self.layers, self.channels)
-        first = min(softness * FIRST[0], FIRST[1])
+        first = min(softness * FIRST_SOFTNESS, MOST_FIRST_SOFTNESS)
         weigh.soften(self.mean, place, (first, float(softness)), self.samples, self.weights)
 
     def _spread(self, lattice: Lattice | None, out: Array) -> Array:

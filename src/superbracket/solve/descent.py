@@ -12,13 +12,17 @@ from ..colour import Array
 from ..compiled import inline, kernel
 from ..lanes import LANES, Lanes, exp, least, load, log, most, root, splat, store
 from ..model.shot import LUMA
-from .prior import COLOUR, Prior, directions, reweigh, stiffness, tension
+from .prior import COLOUR, directions, reweigh, stiffness, tension
 from .sample import bicubic, cubic
 from .tile import Tile, add, blur, convolve, fold, misfit, span
 from .weigh import WEIGHT, luma
 
 RED, GREEN, BLUE = LUMA
-LONGEST_STEP = 0.5  # in log light; the preconditioner is a local guess
+LONGEST_STEP = 0.35  # in log light; the curvature is a local guess
+PRIOR_CURVATURE = 1.1  # times the sum of a pixel's weights
+COLOUR_DAMPING = 0.4  # of luma's curvature: a pixel's colour is not its neighbours', as the bound assumes
+CHROMA_WORTH = 0.5  # the precision of a subsampled colour difference, against luma's
+UNDER, OVER, COLOUR_SLACK = 1.2, 1.8, 0.1  # in log light, by which u may pass the range of the mean around it
 
 
 class Data(NamedTuple):
@@ -33,13 +37,15 @@ class Data(NamedTuple):
 
 class Settings(NamedTuple):
     lift: float  # ε
+    strength: float  # of the prior
     taps: Array  # of the blur
     chroma_taps: Array  # of the file's chroma blur, down and across
     rows: Array  # from red, green and blue to what is measured
-    schedule: Array  # for each step: its length, its momentum, and whether the prior is reweighed first
-    notch: Array  # taps that remove the finest pattern of the grid, which no pixel can see
+    schedule: (
+        Array  # for each step: its length, its momentum, whether to reweigh the prior before, whether to notch after
+    )
+    notch: Array  # taps that damp the finest pattern of the grid, which no pixel can see
     window: Array  # under which the prior averages squared differences
-    prior: Prior
 
 
 class Work(NamedTuple):
@@ -95,7 +101,7 @@ def start(tile: Tile, data: Data, lift: float, work: Work) -> None:
 
 
 @kernel
-def bound(tile: Tile, data: Data, lift: float, prior: Prior, work: Work) -> None:
+def bound(tile: Tile, data: Data, lift: float, work: Work) -> None:
     """How far u may pass the range of the frames' mean around it.
 
     Samples that the model cannot explain, such as a camera's own sharpening, would otherwise ring without limit.
@@ -111,7 +117,7 @@ def bound(tile: Tile, data: Data, lift: float, prior: Prior, work: Work) -> None
             store(around, 1, i, load(around, 2, i) - level)
             store(around, 2, i, red - level)
     for plane in range(3):
-        under, over = (prior.under, prior.over) if plane == 0 else (prior.colour_slack, prior.colour_slack)
+        under, over = (UNDER, OVER) if plane == 0 else (COLOUR_SLACK, COLOUR_SLACK)
         for i in span(tile, 0):
             low = high = load(around, plane, i)
             for row in (i - width, i, i + width):
@@ -128,12 +134,13 @@ def moved(work: Work, plane: int, i: int, coarse: int) -> Lanes:
 
 
 @kernel
-def measure_chroma(tile: Tile, mean: Array, corner: int, stride: int, worth: float, work: Work) -> None:
+def measure_chroma(tile: Tile, data: Data, work: Work) -> None:
     """Subsampled colour has no aliasing to undo, so the frames' mean is its measurement."""
+    mean, corner, stride = data.mean, data.corner, data.stride
     for y in range(tile.height):
         for x in range(0, tile.width, LANES):
             j, i = corner + y * stride + x, y * tile.width + x
-            level, weight = luma(mean, j), worth * load(mean, WEIGHT, j) * load(work.inner, 0, i)
+            level, weight = luma(mean, j), CHROMA_WORTH * load(mean, WEIGHT, j) * load(work.inner, 0, i)
             store(work.chroma, 0, tile.start + i, load(mean, 2, j) - level)
             store(work.chroma, 1, tile.start + i, load(mean, 0, j) - level)
             store(work.chroma, 2, tile.start + i, weight)
@@ -193,10 +200,9 @@ def pull(tile: Tile, coarse: Tile, taps: Array, chroma_taps: Array, work: Work) 
 
 
 @kernel
-def step(tile: Tile, rows: Array, length: float, momentum: float, T: Prior, work: Work) -> None:
+def step(tile: Tile, rows: Array, length: float, momentum: float, work: Work) -> None:
     """Move each pixel by its force over a bound on its curvature, a 3×3 block. `rows` mixes RGB into what is measured."""
     u, q, force, velocity, weights = work.u, work.q, work.force, work.velocity, work.weights
-    maj, damp, longest = T.maj, T.damp, T.longest
     for phase in range(tile.grid**2):
         near = directions(tile, phase)
         for i in span(tile, phase):
@@ -213,8 +219,8 @@ def step(tile: Tile, rows: Array, length: float, momentum: float, T: Prior, work
                 weight = -0.25 * load(work.density, k, i)
                 aa, bb, cc = aa + weight * x * x, bb + weight * y * y, cc + weight * z * z
                 ab, ac, bc = ab + weight * x * y, ac + weight * x * z, bc + weight * y * z
-            extra = maj * stiffness(weights, COLOUR, i, near[1]) + damp * aa + 1e-3
-            aa, bb, cc = aa + maj * stiffness(weights, 0, i, near[1]) + 1e-3, bb + extra, cc + extra
+            extra = PRIOR_CURVATURE * stiffness(weights, COLOUR, i, near[1]) + COLOUR_DAMPING * aa + 1e-3
+            aa, bb, cc = aa + PRIOR_CURVATURE * stiffness(weights, 0, i, near[1]) + 1e-3, bb + extra, cc + extra
 
             first = 1 / aa
             ba, ca = ab * first, ac * first
@@ -223,7 +229,7 @@ def step(tile: Tile, rows: Array, length: float, momentum: float, T: Prior, work
             b = (b - bc * c) * second
             for plane, move in enumerate((a * first - ba * b - ca * c, b, c)):
                 move = momentum * load(velocity, plane, i) + length * move
-                store(velocity, plane, i, least(most(move, -longest), longest))
+                store(velocity, plane, i, least(most(move, -LONGEST_STEP), LONGEST_STEP))
 
 
 @kernel
@@ -247,13 +253,15 @@ def solve(tile: Tile, coarse: Tile, data: Data, settings: Settings, work: Work) 
         misfit(tile, work.folded[k], 0.0, work.x, np.int64(3), work.density, k)
         blur(tile, taps, work.density, k, work.density, k, work.scratch)
     if channels == 1:
-        measure_chroma(tile, data.mean, data.corner, data.stride, settings.prior.cw, work)
-    bound(tile, data, settings.lift, settings.prior, work)
+        measure_chroma(tile, data, work)
+    bound(tile, data, settings.lift, work)
     for n in range(len(settings.schedule)):
         if settings.schedule[n, 2]:
-            reweigh(tile, settings.prior, settings.window, work.u, work.inner, work.force, work.scratch, work.weights)
+            reweigh(
+                tile, settings.strength, settings.window, work.u, work.inner, work.force, work.scratch, work.weights
+            )
         pull(tile, coarse, taps, settings.chroma_taps, work)
-        step(tile, settings.rows, settings.schedule[n, 0], settings.schedule[n, 1], settings.prior, work)
+        step(tile, settings.rows, settings.schedule[n, 0], settings.schedule[n, 1], work)
         if settings.schedule[n, 3]:
             blur(tile, settings.notch, work.u, np.int64(0), work.u, np.int64(0), work.scratch)
             blur(tile, settings.notch, work.velocity, np.int64(0), work.velocity, np.int64(0), work.scratch)

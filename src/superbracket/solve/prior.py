@@ -4,8 +4,6 @@ Each weight falls with the squared differences nearby in its own direction, so a
 alone. Colour is far stiffer than luma, and gives way where either has an edge.
 """
 
-from typing import NamedTuple
-
 from ..colour import Array
 from ..compiled import inline, kernel
 from ..lanes import LANES, Lanes, load, splat, store
@@ -13,25 +11,11 @@ from .tile import Tile, blur, compass, span
 
 COLOUR = 4  # the first of the four planes of colour weights; luma's come before
 
-
-class Prior(NamedTuple):
-    """A weight is a strength over the squared differences nearby plus a floor. Differences are of log light."""
-
-    luma: float = 0.22
-    luma_flat: float = 0.02  # a difference under this is no edge
-    luma_spill: float = 0.004  # how much an edge in any direction loosens the others
-    colour: float = 3.5
-    colour_flat: float = 0.05
-    colour_spill: float = 0.03
-    own: float = 1.0
-    diagonal: float = 0.3  # diagonal neighbours' share
-    under: float = 1.2
-    over: float = 1.0
-    colour_slack: float = 0.1
-    maj: float = 1.25
-    cw: float = 0.5
-    damp: float = 0.4
-    longest: float = 0.6
+# A weight is a strength over the squared differences nearby plus a floor. Differences are of log light.
+LUMA_STRENGTH, COLOUR_STRENGTH = 0.18, 2.0
+LUMA_FLAT, COLOUR_FLAT = 0.02, 0.05  # a difference under this is no edge
+LUMA_SPILL, COLOUR_SPILL = 0.004, 0.017  # how much a luma edge in any direction loosens all four
+DIAGONAL = 0.35  # the share of a diagonal neighbour
 
 
 @inline
@@ -43,7 +27,7 @@ def directions(tile: Tile, phase: int) -> tuple[tuple[int, ...], tuple[int, ...]
 
 @kernel
 def reweigh(
-    tile: Tile, prior: Prior, window: Array, u: Array, inner: Array, energy: Array, scratch: Array, weights: Array
+    tile: Tile, strength: float, window: Array, u: Array, inner: Array, energy: Array, scratch: Array, weights: Array
 ) -> None:
     """Set the weights from the estimate `u`, whose squared differences are averaged under `window`."""
     for phase in range(tile.grid**2):
@@ -62,13 +46,13 @@ def reweigh(
     for phase in range(tile.grid**2):
         for i in span(tile, phase):
             every = load(energy, 0, i) + load(energy, 1, i) + load(energy, 2, i) + load(energy, 3, i)
-            luma_floor = prior.luma_flat**2 + prior.luma_spill * every
-            colour_floor = prior.colour_flat**2 + prior.colour_spill * every + prior.own * load(energy, 4, i)
-            linked = load(inner, 1, i - tile.start - phase * tile.pitch)
+            luma_floor = LUMA_FLAT**2 + LUMA_SPILL * every
+            colour_floor = COLOUR_FLAT**2 + COLOUR_SPILL * every + load(energy, 4, i)
+            linked = strength * load(inner, 1, i - tile.start - phase * tile.pitch)
             for d in range(4):
-                own, share = load(energy, d, i), linked * (1.0 if d < 2 else prior.diagonal)
-                store(weights, d, i, share * prior.luma / (own + luma_floor))
-                store(weights, COLOUR + d, i, share * prior.colour / (own + colour_floor))
+                own, share = load(energy, d, i), linked * (1.0 if d < 2 else DIAGONAL)
+                store(weights, d, i, share * LUMA_STRENGTH / (own + luma_floor))
+                store(weights, COLOUR + d, i, share * COLOUR_STRENGTH / (own + colour_floor))
 
 
 @inline

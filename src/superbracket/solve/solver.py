@@ -13,7 +13,6 @@ from ..tiles import Box, plan
 from . import descent
 from .block import Block
 from .flux import restore_flux
-from .prior import Prior
 from .tile import lay_out
 
 TILE = (58, 96)  # coarse pixels, with the halo: its planes stay in a core's share of the cache
@@ -23,38 +22,28 @@ INSIDE = (TILE[0] - 2 * HALO, TILE[1] - 2 * HALO)
 SUBSAMPLED, WHOLE = (6 / 16, 4 / 16, 1 / 16), (1, 0, 0)  # JPEG's halving and doubling of chroma, as a blur
 SHARPENING = 0.45  # of the frames' mean without a solve: it makes up for interpolating them
 WIDEST_LENS = 0.7  # pixels
-P = dict(
-    ns=1.0,
-    notch=(11, 3.75, -1.5, 0.25),
-    nt=lambda k, n: k % 3 == 0,
-    sm=0.7,
-    n=12,
-    every=3,
-    al=0.88,
-    beta=0.7,
-    prior=Prior(),
-)
+NOTCH = np.array([0.8, 0.15, -0.06, 0.01], np.float32)  # flat, but for taking two thirds off the finest pattern
+WINDOW = 0.26  # σ in coarse pixels, over which the prior judges an edge
+STEP, MOMENTUM = 1.52, 0.81  # the step is in units of the curvature's bound, and grows with the momentum
+ROUND = 3  # steps between reweighings of the prior
 
 
 def settings_for(model: Model, grid: int) -> descent.Settings:
-    luma = np.array(LUMA)
-    sigma = P["sm"] * grid / 2
-    smooth = np.exp(-(np.arange(max(2, round(2 * sigma)) + 1) ** 2) / 2 / sigma**2)
+    luma, sigma = np.array(LUMA), WINDOW * grid
+    window = np.exp(-(np.arange(max(2, round(2 * sigma)) + 1) ** 2) / (2 * sigma**2))
+    # Chebyshev's iteration of the fourth kind, which needs no bound on the least curvature.
     k = np.arange(1, model.steps + 1)
-    be = np.clip((2 * k - 3) / (2 * k + 1), 0, P["beta"])
-    schedule = np.stack(
-        [P["al"] * 2 * (1 + be) * np.where(k == 1, 2 / 3, 1), be, (k - 1) % P["every"] == 0, P["nt"](k, model.steps)], 1
-    )
-    prior = P["prior"]
+    momenta = np.clip((2 * k - 3) / (2 * k + 1), 0, MOMENTUM)
+    lengths = STEP * np.where(k == 1, 2 / 3, 1 + momenta)
     return descent.Settings(
         lift=model.floor,
+        strength=model.strength,
         taps=blur.taps(model.lens, grid, model.sampling_variance(grid)),
         chroma_taps=np.array([SUBSAMPLED if step > 1 else WHOLE for step in model.chroma_step], np.float32),
         rows=np.array([luma, [0, 0, 1] - luma, [1, 0, 0] - luma] if model.luma_only else np.eye(3), np.float32),
-        schedule=schedule.astype(np.float32),
-        notch=(np.array(P["notch"]) / 16 * P["ns"] + np.eye(4)[0] * (1 - P["ns"])).astype(np.float32),
-        window=(smooth / (2 * smooth.sum() - 1)).astype(np.float32),
-        prior=prior._replace(luma=prior.luma * model.strength, colour=prior.colour * model.strength),
+        schedule=np.column_stack([lengths, momenta, (k - 1) % ROUND == 0, k % ROUND == 0]).astype(np.float32),
+        notch=NOTCH,
+        window=(window / (2 * window.sum() - 1)).astype(np.float32),
     )
 
 
@@ -67,7 +56,7 @@ class Solver:
         rows, columns = (-(-side // step) * step + 2 * (HALO + RIM) for side, step in zip(size, INSIDE, strict=True))
         self.block = Block(model, rows, columns, 0 if fast else grid)
         self.settings = settings_for(model, grid)
-        reach = max(3, len(settings_for(replace(model, lens=max(model.lens, WIDEST_LENS)), grid).taps) - 1)
+        reach = max(len(NOTCH), len(blur.taps(max(model.lens, WIDEST_LENS), grid))) - 1
         self.tile = lay_out(grid, *TILE, reach)
         self.coarse = lay_out(1, *TILE, 2)._replace(start=self.tile.start)
         inner = planes(2, TILE[0] * TILE[1])
