@@ -28,10 +28,10 @@ SOFTNESSES = np.log([0.0004, 0.002, 0.01, 0.05, 0.15])
 STRENGTHS = np.log([0.125, 0.25, 0.5, 1, 2, 4, 8])
 LENSES = np.array([0, 0.17, 0.27, 0.35, 0.43, 0.51, 0.6, WIDEST_LENS])
 CAUTION = 1.5  # on the strength: held-back samples cannot see the ringing that the blur hides from them
-LENS_CAUTION = 0.96  # too much deblurring costs several times what too little does
-USUAL_LENS = 0.35
+USUAL_LENS, USUAL_SOFTNESS = 0.35, 0.002  # where the search starts
+LARGE = 2_000_000  # pixels from which steps take time, and are taken only as far as they predict better
 LEAST_SOFTNESS = 0.0005  # what bilinear sampling itself gets wrong
-MISFIT = 0.009  # the softness at which half the lens blur is left alone: undoing it amplifies what the model gets wrong
+MISFIT = 0.025  # the softness at which half the lens blur is left alone: undoing it amplifies what the model gets wrong
 LONE_SOFTNESS, LONE_LENS = 0.003, 0.15  # for one frame, which cannot tell
 
 
@@ -41,20 +41,25 @@ def tune(model: Model, overview: Array, factor: int) -> Model:
     few = _few(model)
     probes = list(threaded(lambda box: Probe(few, box), _detailed(model, overview, factor, PROBES)))
 
-    def error(softness: float, lens: float, strength: float) -> float:
-        settings = settings_for(replace(few, lens=lens, strength=strength), GRID)
+    @cache
+    def error(softness: float, lens: float, strength: float = 1, steps: int = model.steps) -> float:
+        settings = settings_for(replace(few, lens=lens, strength=strength, steps=steps), GRID)
         settings.schedule[:, 3] = 0  # the notch would pass for blur
         return sum(threaded(lambda probe: probe.error(settings, softness), probes))
 
     def softness_at(lens: float, near: float) -> float:
-        return math.exp(_lowest(lambda x: error(math.exp(x), lens, 1), SOFTNESSES, math.log(near)))
+        return math.exp(_lowest(lambda x: error(math.exp(x), lens), SOFTNESSES, math.log(near)))
 
-    softness = softness_at(USUAL_LENS, MISFIT / 5)
+    softness = softness_at(USUAL_LENS, USUAL_SOFTNESS)
     undone = 1 / (1 + (softness / MISFIT) ** 4)
-    lens = undone * _lowest(lambda x: error(softness, x, 1), LENSES, USUAL_LENS) if undone > 0.2 else 0.0
-    softness = softness_at(lens, softness) + LEAST_SOFTNESS
+    lens = undone * _lowest(lambda x: error(softness, x), LENSES, USUAL_LENS) if undone > 0.2 else 0.0
+    softness = softness_at(lens, softness)
     strength = math.exp(_lowest(lambda x: error(softness, lens, math.exp(x)), STRENGTHS, 0))
-    return replace(model, softness=softness, lens=lens * LENS_CAUTION, strength=CAUTION * strength)
+    steps = model.steps
+    if math.prod(model.size) > LARGE:
+        errors = {n: error(softness, lens, strength, n) for n in (steps // 4, steps // 2, steps)}
+        steps = min(n for n, missed in errors.items() if missed <= min(errors.values()) * 1.01)
+    return replace(model, softness=softness + LEAST_SOFTNESS, lens=lens, strength=CAUTION * strength, steps=steps)
 
 
 def _few(model: Model) -> Model:

@@ -12,7 +12,7 @@ from ..model.shot import LUMA, Model
 from ..tiles import Box, plan
 from . import descent
 from .block import Block
-from .flux import restore_flux
+from .flux import linear_samples, restore_flux
 from .tile import lay_out
 
 TILE = (58, 96)  # coarse pixels, with the halo: its planes stay in a core's share of the cache
@@ -32,7 +32,7 @@ def settings_for(model: Model, grid: int) -> descent.Settings:
     luma, sigma = np.array(LUMA), WINDOW * grid
     window = np.exp(-(np.arange(max(2, round(2 * sigma)) + 1) ** 2) / (2 * sigma**2))
     # Chebyshev's iteration of the fourth kind, which needs no bound on the least curvature.
-    k = np.arange(1, model.steps + 1)
+    k = np.arange(1, model.steps * grid // 2 + 1)  # a finer grid has further to go
     momenta = np.clip((2 * k - 3) / (2 * k + 1), 0, MOMENTUM)
     lengths = STEP * np.where(k == 1, 2 / 3, 1 + momenta)
     return descent.Settings(
@@ -78,7 +78,7 @@ class Solver:
                 cv2.addWeighted(plane, 1 + SHARPENING, cv2.GaussianBlur(plane, (3, 3), 0), -SHARPENING, 0, plane)
         return parts
 
-    def solve_tile(self, part: Box) -> None:
+    def solve_tile(self, part: Box) -> descent.Data:
         """From the block as it stands. Leaves the estimate in `work`."""
         block, stride = self.block, self.block.box.width
         corner = block.margin + (part.top + RIM) * stride + part.left + RIM
@@ -86,6 +86,7 @@ class Solver:
         descent.start(self.tile, data, self.model.floor, self.work)
         if not self.fast:
             descent.solve(self.tile, self.coarse, data, self.settings, self.work)
+        return data
 
     def deliver(self, out: Array, place: Box) -> None:
         """Write the solved tile's light into `out`, at `place` times the scale."""
@@ -95,11 +96,12 @@ class Solver:
 
     def solve(self, box: Box, out: Array, corner: tuple[int, int] = (0, 0)) -> None:
         """Write the light of a box of the reference's view into `out`, at `corner` times the scale."""
-        for part in self.gather(box):
-            self.solve_tile(part)
-            if self.model.photometric and not self.fast:
-                mean = self.block.picture(self.block.mean[:3])[:, part.top + RIM :, part.left + RIM :]
-                restore_flux(self.tile, self.work.q, mean[:, : TILE[0], : TILE[1]], self.model.lens)
+        parts = self.gather(box)
+        linear = linear_samples(self.block) if self.model.photometric and not self.fast else None
+        for part in parts:
+            data = self.solve_tile(part)
+            if linear is not None:
+                restore_flux(self.tile, linear, data.corner, data.stride, self.settings.taps, self.work)
             self.deliver(out, Box(corner[0] + part.top, corner[1] + part.left, part.height, part.width))
 
     def solved(self, box: Box) -> Array:
