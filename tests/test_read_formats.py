@@ -339,3 +339,10 @@ def test_preview_size(tmp_path, side):
     preview = read_preview(save(tmp_path / "a.jpg", np.full((300, 600, 1), 90, np.uint8)), side)
     width = min(side, 600)
     assert preview.shape == (max(1, round(width / 2)), width, 3) and (preview == 90).all()
+
+
+def test_text_tags_keep_their_accents(tmp_path):
+    owner = "© José 山"
+    tiff = save(tmp_path / "a.tif", picture(np.uint16), extratags=[(33432, "s", 0, owner.encode())])
+    exr = save(tmp_path / "a.exr", picture(np.float32), Copyright=owner)
+    assert all(owner.encode() in read(path).tags.exif for path in (tiff, exr))

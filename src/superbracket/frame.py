@@ -42,7 +42,7 @@ class Sensor:
     """What turns a raw frame's counts into colour. Everything is upright, as the pixels are."""
 
     pattern: Array | None  # (n, n) uint8, the channel of pixel [y % n, x % n]; None for linear and monochrome raws
-    black: float  # counts; noise below it is kept
+    black: float  # counts; noise below it is kept. Float counts have had it taken off
     white: float  # counts at which the sensor really clips
     balance: Array  # (3,) gains that make grey equal in all channels; the smallest is 1
     matrix: Array  # (3, 3) from balanced camera RGB to linear sRGB; rows sum to 1

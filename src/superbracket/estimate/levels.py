@@ -9,6 +9,7 @@ from ..frame import Frame
 
 PLATEAU = 1e-4  # the share of samples at the very top value that shows saturation, not a chance maximum
 LOWEST_WHITE = 230  # of 8-bit codes; video's white is 235
+FAINT = 0.01  # float frames that all stay under this are in units of their own, in which 1 is no white
 SURVEY = 60_000  # pixels looked at in a frame
 
 
@@ -79,4 +80,5 @@ def _common_clip(frames: Sequence[Frame]) -> float:
         at_top = np.count_nonzero(survey == top)
         if top > 0 and max(4, PLATEAU * survey.size) <= at_top and (survey < 0.9 * top).any() and len(frames) > 1:
             return top
-    return whole if top <= whole else 2 * top
+    faint = frames[0].pixels.dtype.kind == "f" and 0 < top < FAINT
+    return 2 * top if top > whole or faint else whole

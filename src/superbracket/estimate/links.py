@@ -69,7 +69,8 @@ def relate(a: Preview, b: Preview, matcher: Matcher | None = match) -> Array | N
         # A repeating pattern also matches itself one period on, so a shift has to explain more than none does.
         if (moved > ALIKE or found[1] >= SURE_INLIERS) and moved > unmoved + 0.01 * (unmoved > ALIKE):
             return np.asarray(binning(a.factor) @ found[0] @ np.linalg.inv(binning(a.factor)))
-    return np.eye(3) if unmoved > ALIKE or (_featureless(first) and _featureless(second)) else None
+    even = np.allclose(first.shape, second.shape, rtol=0.1) and _featureless(first) and _featureless(second)
+    return np.eye(3) if unmoved > ALIKE or even else None
 
 
 def rescue(a: Preview, b: Preview) -> Array | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..errors import SuperbracketError
@@ -15,6 +16,7 @@ from .preview import Preview, preview
 from .reference import choose_reference
 
 BLACK = 0.04  # the tone that a frame's brightest part must reach to add anything to brighter frames
+BLANK = 0.85  # darkest over brightest tone: no exposure of a scene with contrast is so even, unless it clips
 
 Turn = Callable[[Frame, int], Frame]  # the frame as if its orientation flag had another value
 
@@ -71,8 +73,9 @@ def _placed(
 
 def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None) -> dict[int, str]:
     """Blank frames, and copies, which would count twice."""
-    peaks = [float(small.tone.max()) for small in previews]
-    lowest = [float(small.tone.min()) for small in previews]
+    peaks = [float(cv2.blur(small.tone, (3, 3)).max()) for small in previews]  # one noisy pixel is no picture
+    lowest = [float(cv2.blur(small.tone, (3, 3)).min()) for small in previews]
+    contrasty = any(peak > 2 * low + 0.1 for peak, low in zip(peaks, lowest, strict=True))
     reasons: dict[int, str] = {}
     seen: dict[float, list[int]] = {}
     for n in sorted(range(len(shots)), key=lambda n: n != reference):
@@ -84,5 +87,7 @@ def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int 
             reasons[n] = "it is black"
         elif n != reference and lowest[n] > 0.98 > min(lowest):
             reasons[n] = "it is white"
+        elif n != reference and lowest[n] > BLANK * peaks[n] and peaks[n] < 0.9 and contrasty:
+            reasons[n] = "it is blank"
         twins.append(n)
     return reasons

@@ -5,6 +5,7 @@ luma and chroma stay apart. Planes are flat, with `margin` floats before the fir
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -39,36 +40,46 @@ def spread(nodes: Array, origin: float, spacing: float, box: tuple[int, ...], ma
                 store(out, plane, margin + y * width + x, upper + (v - int(v)) * (load(rows, int(v) + 1, x) - upper))
 
 
+@inline
+def inward(index: int, length: int, period: int) -> int:
+    """The nearest index within a frame that has the same place in its mosaic."""
+    if index >= length:
+        return max(length - period + (index - length) % period, 0)
+    return index if index >= 0 else min(index % period, length - 1)
+
+
+@inline
+def decode_pixel(pixels: Array, row: int, column: Any, table: Array, fill: Any, crop: Array, i: Any) -> None:
+    green, blue = pixels.shape[2] // 3, pixels.shape[2] // 3 * 2
+    r, g, b = pixels[row, column, 0], pixels[row, column, green], pixels[row, column, blue]
+    crop[FULLNESS, i] = min(max(r, g, b) * fill, 1.0)
+    if table.shape[1] == 1:
+        crop[0, i], crop[1, i], crop[2, i] = r * table[0, 0], g * table[1, 0], b * table[2, 0]
+    else:
+        crop[0, i], crop[1, i], crop[2, i] = table[0, np.uint64(r)], table[1, np.uint64(g)], table[2, np.uint64(b)]
+
+
 @kernel
 def decode(pixels: Array, table: Array, pattern: Array, clip: float, box: tuple[int, ...], crop: Array) -> None:
-    """A box of a frame as its own light. Past the frame's edges, the edge repeats and is marked absent."""
+    """A box of a frame as its own light. Past the frame's edges, the edge's colours repeat and are marked absent."""
     top, left, height, width = box
-    period, fill = len(pattern), np.float32(1 / clip)
-    green, blue = pixels.shape[2] // 3, pixels.shape[2] // 3 * 2
-    start, stop = min(max(-left, 0), width - 1), max(min(pixels.shape[1] - left, width), 1)
+    period, fill, columns = max(len(pattern), 1), np.float32(1 / clip), pixels.shape[1]
+    start = min(max(-left, 0), width)
+    stop = max(min(columns - left, width), start)
     for y in range(height):
-        row, base = min(max(top + y, 0), len(pixels) - 1), (y + 2) * width
-        first = min(max(left + start, 0), pixels.shape[1] - 1)
-        for n in range(max(stop - start, 1)):
-            column, i = np.uint64(first + n), np.uint64(base + start + n)
-            r, g, b = pixels[row, column, 0], pixels[row, column, green], pixels[row, column, blue]
-            crop[FULLNESS, i] = min(max(r, g, b) * fill, 1.0)
-            if table.shape[1] == 1:
-                crop[0, i], crop[1, i], crop[2, i] = r * table[0, 0], g * table[1, 0], b * table[2, 0]
-            else:
-                crop[0, i], crop[1, i] = table[0, np.uint64(r)], table[1, np.uint64(g)]
-                crop[2, i] = table[2, np.uint64(b)]
-        for x in range(width if period else 0):
-            crop[CHANNEL, base + x] = pattern[row % period, min(max(left + x, 0), pixels.shape[1] - 1) % period]
-        for side in range(2):
-            edge = max(stop - 1, start) if side else start
-            for x in range(edge + 1 if side else 0, width if side else edge):
-                for plane in range(3):
-                    crop[plane, base + x] = crop[plane, base + edge]
-                crop[FULLNESS, base + x] = ABSENT
-        if row != top + y or first != left + start:
-            for x in range(width):
-                crop[FULLNESS, base + x] = ABSENT
+        row, base = inward(top + y, len(pixels), period), (y + 2) * width
+        for x in range(start, stop):
+            decode_pixel(pixels, row, np.uint64(left + x), table, fill, crop, np.uint64(base + x))
+        for n in range(start + width - stop):
+            x = n if n < start else n - start + stop
+            decode_pixel(
+                pixels, row, np.uint64(inward(left + x, columns, period)), table, fill, crop, np.uint64(base + x)
+            )
+            crop[FULLNESS, base + x] = ABSENT
+        for x in range(width if len(pattern) else 0):
+            crop[CHANNEL, base + x] = pattern[row % period, (left + x) % period]
+        for x in range(width if row != top + y else 0):
+            crop[FULLNESS, base + x] = ABSENT
 
 
 @kernel

@@ -32,6 +32,9 @@ def sensor_picture(
         counts, offsets = counts.astype(np.uint16, order="C"), np.rint(offsets * scale).astype(np.int32)
     if offsets.any() or scale > 1:
         _raise_black(counts, offsets, scale)
+    if counts.dtype.kind == "f":  # floats hold noise below zero, and are read through a gain alone
+        counts -= np.float32(level)
+        level, white = 0.0, white - level
     if pattern is None and counts.shape[2] == 1:
         balance, matrix = np.ones(3), np.eye(3)
     elif not (np.isfinite(balance).all() and balance.min() > 0):

@@ -95,10 +95,19 @@ def text(value: Any) -> str:
 def _serialised(main: dict[int, Any], shot: dict[int, Any], location: dict[int, Any]) -> bytes:
     """Empty when there are no tags, or when a malformed value keeps Pillow from writing them."""
     exif = Exif()
-    exif.update(main | {name: values for name, values in ((IFD.Exif, shot), (IFD.GPSInfo, location)) if values})
+    inner = {name: _as_stored(values) for name, values in ((IFD.Exif, shot), (IFD.GPSInfo, location)) if values}
+    exif.update(_as_stored(main) | inner)
     with suppress(Exception):
         return exif.tobytes() if exif else b""
     return b""
+
+
+def _as_stored(values: dict[int, Any]) -> dict[int, Any]:
+    """Pillow reads text as Latin-1 but writes it as ASCII, which would turn © into ?. Bytes it leaves alone."""
+    return {
+        tag: value.encode("latin-1") if isinstance(value, str) and not value.isascii() else value
+        for tag, value in values.items()
+    }
 
 
 def _writable(values: dict[int, Any]) -> dict[int, Any]:

@@ -114,7 +114,7 @@ def _values(spec: Any, attributes: dict[Base, tuple[str, ...]]) -> dict[int, Any
     for tag, names in attributes.items():
         value = next(filter(None, map(spec.getattribute, names)), None)
         if isinstance(value, str):
-            values[tag] = value
+            values[tag] = value.encode(errors="surrogateescape").decode("latin-1")  # as Pillow would read its bytes
         elif number := positive(value):
             values[tag] = round(number) if tag in WHOLE_NUMBERS else IFDRational(float(f"{number:.6g}"))
     return values
