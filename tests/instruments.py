@@ -26,9 +26,8 @@ def patch_means(radiance):
     )
 
 
-STARS = [
-    (y, x, 20 * 2.0 ** -(n * 0.7)) for n, (y, x) in enumerate((y, x) for y in (18, 48, 78) for x in range(17, 160, 31))
-]
+PLACES = np.mgrid[18:80:30, 18:145:31].reshape(2, -1).T + np.random.default_rng(0).integers(-5, 6, (15, 2))
+STARS = [(y, x, 20 * 2.0 ** -(n * 0.7)) for n, (y, x) in enumerate(PLACES)]
 SKY = 2e-3
 
 

@@ -51,6 +51,12 @@ def test_a_star_keeps_its_light(kind, options):
     assert star_lights(result.radiance)[:9] == pytest.approx([light for *_, light in STARS[:9]], rel=0.02)
 
 
+def test_undersampled_stars_stay_grey_and_keep_their_light():
+    radiance = merge(stack(star_field(0.45), (0, -5, -2.5, 2, 4), shake=0), reference=0, align=False).radiance
+    assert np.ptp(radiance, axis=2).max() < 1e-4 * radiance.max()
+    assert star_lights(radiance)[:7] == pytest.approx([light for *_, light in STARS[:7]], rel=0.02)
+
+
 def test_without_smoothing_the_noise_stays_and_with_more_it_goes():
     frames = stack(0.02 * np.ones_like(wedge()), (0, 0, 0, 0), shake=0)
     noise = [merge(frames, scale=1, smoothing=amount).radiance[8:-8, 8:-8].std() for amount in (0, 1, 10)]

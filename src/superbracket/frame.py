@@ -76,6 +76,10 @@ class Frame:
         return self.sensor is not None and self.sensor.pattern is not None
 
     @property
+    def grey(self) -> bool:
+        return self.pixels.shape[2] == 1 and not self.mosaic
+
+    @property
     def top_code(self) -> float:
         """The pixel value that stands for 1."""
         return 1.0 if self.pixels.dtype.kind == "f" else float(np.iinfo(self.pixels.dtype).max)

@@ -1,5 +1,6 @@
 """One image with more resolution and more range, from a bracket."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,10 +11,12 @@ from .describing import describe, keep_crop
 from .errors import OptionError, SuperbracketError
 from .estimate.camera import Estimate, estimate
 from .estimate.defects import without_stuck_pixels
+from .estimate.preview import estimating_bytes
 from .findings import Report
 from .frame import Frame, Source
 from .io.read import find_photos, read_frames, reoriented
 from .io.read.folders import listed
+from .io.read.frames import HELD_SHARE
 from .io.write import check_outputs
 from .measure.aligned import aligned_paths, save_aligned
 from .measure.luminance import white_luminance
@@ -24,7 +27,7 @@ from .model.shot import Model
 from .options import MergeOptions, OutputOptions
 from .result import Result
 from .scene import Scene, Strip
-from .solve.strips import solve_strips
+from .solve.strips import least_memory, solve_strips
 from .tiles import Progress, Stages, memory_budget
 
 
@@ -60,6 +63,7 @@ def merge(
 
 def merge_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stages) -> tuple[Scene, Report]:
     """The same below the file layer. `options.reference`, if set, is a position among the frames."""
+    memory = _solving_memory(frames, options)
     found, notes = estimate_frames(frames, options, stages)
     report = describe(frames, found, options, stages)
     report.notes += notes
@@ -68,7 +72,7 @@ def merge_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stages)
             save_aligned(found, aligned_paths(options.save_aligned, frames), advance)
     white = white_luminance(found, options, report.notes) if options.absolute else 1.0
     model = replace(found.model, white=white, strength=found.model.strength * options.smoothing)
-    first, solve = model.shots[0], _solver(found, model, options)
+    first, solve = model.shots[0], _solver(found, model, options, memory)
 
     def strips() -> Iterator[Strip]:
         with stages.stage("solving", 0.35, 1) as advance:
@@ -83,7 +87,7 @@ def merge_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stages)
         if first.frame.sensor or first.table.shape[1] == 1
         else first.table[:, :: max(1, first.table.shape[1] // 255)].T
     )
-    grey = first.frame.pixels.shape[2] == 1 and not first.frame.mosaic
+    grey = first.frame.grey
     scene = Scene(height, width, strips, overview, first.frame.primaries, first.frame.tags, curve, white, grey=grey)
     return replace(scene, absolute=options.absolute, uncertain=options.uncertainty), report
 
@@ -105,7 +109,21 @@ def estimate_frames(frames: Sequence[Frame], options: MergeOptions, stages: Stag
     return estimate(without_stuck_pixels(frames), reference, reoriented, options, stages, noise), notes
 
 
-def _solver(found: Estimate, model: Model, options: MergeOptions) -> Solve:
+def _solving_memory(frames: Sequence[Frame], options: MergeOptions) -> int:
+    """Bytes of the budget for each solve. A budget that cannot be kept is refused here, before the work."""
+    budget, solves = memory_budget(options.memory), 1 + DRAWS * options.uncertainty
+    pixels, (peak, kept) = sum(frame.pixels.nbytes for frame in frames), estimating_bytes(frames)
+    least = least_memory(max(frame.size[1] for frame in frames), len(frames), options.scale, options.fast)
+    working = max(peak, kept + solves * least)
+    if (needed := working + min(pixels, working * HELD_SHARE / (1 - HELD_SHARE))) > budget:
+        raise SuperbracketError(
+            f"This merge needs {math.ceil(needed / 2**20)} MB of memory, and may use {budget // 2**20} MB; "
+            "raise the memory budget, or choose a smaller scale or fewer photos"
+        )
+    return (budget - min(pixels, int(HELD_SHARE * budget)) - kept) // solves
+
+
+def _solver(found: Estimate, model: Model, options: MergeOptions, memory: int) -> Solve:
     if options.method != "default":
         from .gunturk.methods import Method
 
@@ -115,8 +133,6 @@ def _solver(found: Estimate, model: Model, options: MergeOptions) -> Solve:
         model = replace(model, lens=lens_within(options.blur, options.scale))
     # One finished photo at its own size has nothing to gain from a solve.
     fast = options.fast or (len(model.shots) == options.scale == 1 and not model.shots[0].frame.mosaic)
-    memory = memory_budget(options.memory) * 2 // 5  # the frames may take the rest
-    memory //= 1 + DRAWS * options.uncertainty
     return lambda draw, advance: solve_strips(
         replace(model, draw=draw), options.scale, fast=fast, memory=memory, advance=advance
     )

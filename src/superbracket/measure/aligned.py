@@ -50,7 +50,7 @@ def _warped(shot: Shot, model: Model, linear: bool) -> Array:
         frame, table, shot.clip, motion=shot.motion, gain=shot.gain if sensor and sensor.shading is not None else None
     )
     alone = replace(model, shots=(plain,), highlights=None, floor=LIFT)
-    channels = 1 if frame.pixels.shape[2] == 1 and not frame.mosaic else 3
+    channels = 1 if frame.grey else 3
     matrix = np.float32(np.eye(3) if sensor is None else sensor.matrix / sensor.matrix[1].sum())[:channels]  # type: ignore[index]
     out = np.zeros((*model.size, channels), np.uint16)
 

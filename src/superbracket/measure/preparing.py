@@ -37,7 +37,7 @@ def check_settings(photos: Sequence[Source], options: MergeOptions) -> list[Path
 def is_measurement(frame: Frame, options: MergeOptions) -> bool:
     """Whether true light matters more than a clean look: for an instrument's data, or data set up as such."""
     calibrated = bool(options.dark or options.flat) or options.smoothing == 0
-    return calibrated or (is_linear(frame) and not frame.mosaic)
+    return is_linear(frame) and frame.chroma_step == (1, 1) and (calibrated or not frame.mosaic)
 
 
 def prepared(frames: Sequence[Frame], options: MergeOptions, notes: list[str]) -> tuple[Sequence[Frame], Noise | None]:

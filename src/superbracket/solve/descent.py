@@ -38,6 +38,7 @@ class Data(NamedTuple):
 class Settings(NamedTuple):
     lift: float  # ε
     strength: float  # of the prior
+    colour_slack: float  # none for grey photos, which must stay exactly grey
     taps: Array  # of the blur
     chroma_taps: Array  # of the file's chroma blur, down and across
     rows: Array  # from red, green and blue to what is measured
@@ -101,7 +102,7 @@ def start(tile: Tile, data: Data, lift: float, work: Work) -> None:
 
 
 @kernel
-def bound(tile: Tile, data: Data, lift: float, work: Work) -> None:
+def bound(tile: Tile, data: Data, lift: float, colour_slack: float, work: Work) -> None:
     """How far u may pass the range of the frames' mean around it.
 
     Samples that the model cannot explain, such as a camera's own sharpening, would otherwise ring without limit.
@@ -117,7 +118,7 @@ def bound(tile: Tile, data: Data, lift: float, work: Work) -> None:
             store(around, 1, i, load(around, 2, i) - level)
             store(around, 2, i, red - level)
     for plane in range(3):
-        under, over = (UNDER, OVER) if plane == 0 else (COLOUR_SLACK, COLOUR_SLACK)
+        under, over = (UNDER, OVER) if plane == 0 else (colour_slack, colour_slack)
         for i in span(tile, 0):
             low = high = load(around, plane, i)
             for row in (i - width, i, i + width):
@@ -254,7 +255,7 @@ def solve(tile: Tile, coarse: Tile, data: Data, settings: Settings, work: Work) 
         blur(tile, taps, work.density, k, work.density, k, work.scratch)
     if channels == 1:
         measure_chroma(tile, data, work)
-    bound(tile, data, settings.lift, work)
+    bound(tile, data, settings.lift, settings.colour_slack, work)
     for n in range(len(settings.schedule)):
         if settings.schedule[n, 2]:
             reweigh(

@@ -26,7 +26,7 @@ def add_noise(light: Array, shot: Shot, window: Box, seed: tuple[int, int]) -> N
     sensor, (v0, v1, v2, v4) = shot.frame.sensor, map(np.float32, shot.scatter)
     balance = np.ones(3) if sensor is None else sensor.balance
     mix = np.square(LUMA) * (DEMOSAICED if shot.frame.mosaic else 1)
-    if shot.frame.pixels.shape[2] == 1 and not shot.frame.mosaic:
+    if shot.frame.grey:
         noise, mix = noise[:1], np.array(LUMA)
     # The model holds luma's variance. A channel's is larger, and more so the more that white balance amplifies it.
     read, photon = (np.float32(balance**power / (mix @ balance**power))[:, None, None] for power in (2, 1))  # type: ignore[index]

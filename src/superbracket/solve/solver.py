@@ -38,6 +38,7 @@ def settings_for(model: Model, grid: int) -> descent.Settings:
     return descent.Settings(
         lift=model.floor,
         strength=model.strength,
+        colour_slack=0.0 if model.shots[0].frame.grey else descent.COLOUR_SLACK,
         taps=blur.taps(model.lens, grid, model.sampling_variance(grid)),
         chroma_taps=np.array([SUBSAMPLED if step > 1 else WHOLE for step in model.chroma_step], np.float32),
         rows=np.array([luma, [0, 0, 1] - luma, [1, 0, 0] - luma] if model.luma_only else np.eye(3), np.float32),
