@@ -60,7 +60,7 @@ def test_undersampled_stars_stay_grey_and_keep_their_light():
 def test_without_smoothing_the_noise_stays_and_with_more_it_goes():
     frames = stack(0.02 * np.ones_like(wedge()), (0, 0, 0, 0), shake=0)
     noise = [merge(frames, scale=1, smoothing=amount).radiance[8:-8, 8:-8].std() for amount in (0, 1, 10)]
-    assert noise[0] >= 0.95 * frames[0].std() / 2
+    assert noise[0] == pytest.approx(frames[0].std() / 2, rel=0.15)  # that of a plain mean of four
     assert noise[0] > 1.3 * noise[1] and noise[1] > noise[2]
 
 
@@ -92,7 +92,8 @@ def test_dark_and_flat_frames_restore_the_patches(tmp_path, kind):
     flat = saved(tmp_path, "flat", stored([camera.shoot(0.5) for _ in range(9)]))
     result = merge(photos, reference=0, dark=dark, flat=flat, scale=1)
     # The bright patches clip in most frames, at levels that a plain division by the flat would hide.
-    assert patch_means(result.radiance) == pytest.approx(2 * PATCHES, rel=0.02)
+    room = 1 if kind == "float" else 1 - camera.bias.mean()  # floats keep their units; else 1 is what saturates
+    assert room * patch_means(result.radiance) == pytest.approx(2 * PATCHES, rel=0.015)
     assert result.radiance[42:52, 45:55].std() < 0.01 * result.radiance[42:52, 45:55].mean()  # under the dust
     with pytest.raises(SuperbracketError, match="dark0.tif: it is also an input"):
         merge(photos, dark=dark, outputs=[dark[0]])
