@@ -19,10 +19,13 @@ from .pair.describe import add_crop, frame_reports
 from .pair.methods import by_fusion, by_mapping
 from .pair.restore import in_strips
 from .pair.roles import aligned, dark_and_bright
-from .pair.shot import shot_from
+from .pair.shot import recoded, shot_from
 from .result import Result
 from .scene import Scene, Strip
 from .tiles import Box, Progress, Stages, memory_budget, threaded
+
+# A merge ahead of a correction should neither sharpen nor denoise: its prior only keeps the noise about white.
+SMOOTHING, RAW_SMOOTHING, NO_BLUR = 0.2, 0.05, 0.01
 
 
 def correct(
@@ -82,7 +85,9 @@ def correct_frames(frames: Sequence[Frame], options: CorrectOptions, stages: Sta
                 yield Strip(top, rows)
                 advance((top + len(rows)) / dark.size()[0])
 
-    report.frames = frame_reports(frames, merged.frames, brightest, (dark, bright), homography, found.bright_share)
+    report.frames = frame_reports(
+        frames, merged.frames, brightest, (dark, bright), homography, found.curve, found.bright_share
+    )
     add_crop(report, dark, paint)
     curve = None if bright.linear else np.tile(found.curve[:, None] / found.curve[-1], 3)
     look = ("reinhard" if options.method == "paper" else "natural") if options.keep_highlights else "reference"
@@ -98,9 +103,10 @@ def developed(frames: Sequence[Frame], options: CorrectOptions, stages: Stages, 
     from .merging import merge_frames  # most pairs do without, and it takes a moment to load
 
     with stages.stage("developing", start, start + 0.05) as advance:
-        settings = MergeOptions(scale=1, reference=0, memory=options.memory)
+        smoothing = RAW_SMOOTHING if first.sensor else SMOOTHING
+        settings = MergeOptions(scale=1, reference=0, memory=options.memory, smoothing=smoothing, blur=NO_BLUR)
         scene, report = merge_frames(frames, settings, Stages(lambda _, share: advance(share)))
         light = scene.gathered().light
     report.notes = [note for note in report.notes if note.startswith("Left out")]
-    pixels = light[..., :1].copy() if scene.grey else light
-    return Frame(first.name, pixels, first.tags, first.path, scene.primaries), report
+    frame = Frame(first.name, light[..., :1].copy() if scene.grey else light, first.tags, first.path, scene.primaries)
+    return frame if first.sensor or scene.curve is None else recoded(frame, scene.curve, first), report

@@ -11,7 +11,7 @@ from ..colour import Array
 from ..solve.grain import LEVELS, Grain
 from ..tiles import Box
 from .shake import Blur, Shake
-from .shot import CLIPPED, CODES, Shot
+from .shot import CLIPPED, CODES, SCALES, Shot
 from .tones import Tones, look_up, table
 
 GREY = np.full((1, 3), 1 / 3, np.float32)
@@ -35,8 +35,6 @@ class Pair:
     homography: Array  # from the dark shot's pixels to the bright one's, both at full size
     tones: Tones
     shake: Shake
-    dark_grains: list[Grain]  # at this level and coarser ones
-    bright_grain: Grain
     usual: Array  # the misfit of ground that did not move, at each of MISFIT_BLURS
     agreement: float = 0.0  # the share of the picture in which the bright shot is trusted
     bright_share: float = 0.0  # of the weight in the result
@@ -45,6 +43,11 @@ class Pair:
     def size(self) -> tuple[int, int]:
         return self.dark.size(self.level)
 
+    @property
+    def dark_grains(self) -> list[Grain]:
+        """At this level and the coarser ones that are denoised with it."""
+        return self.dark.grains[self.level : self.level + SCALES]
+
     @cached_property
     def dark_variance(self) -> Array:
         """Of its light, by code."""
@@ -52,7 +55,8 @@ class Pair:
 
     @cached_property
     def bright_variance(self) -> Array:
-        return table(np.interp(CODES, LEVELS, self.bright_grain.variance) * self.tones.bright_slope**2)
+        grain = self.bright.grains[min(self.level, len(self.bright.levels) - 1)]
+        return table(np.interp(CODES, LEVELS, grain.variance) * self.tones.bright_slope**2)
 
     def window(self, box: Box) -> "Window":
         bright, covered = self.bright.seen_from(self.homography, box, self.level)

@@ -12,8 +12,7 @@ from ..frame import Frame
 from ..tiles import Box
 from .compare import Pair
 from .restore import Painter
-from .roles import brightness
-from .shot import Shot
+from .shot import CODES, Shot
 from .tones import look_up, table
 
 CROP = 224  # pixels a side, for the comparison at 100%
@@ -26,13 +25,22 @@ def frame_reports(
     bright_frame: Frame,
     shots: tuple[Shot, Shot],
     homography: Array,
+    curve: Array,
     share: float,
 ) -> list[FrameReport]:
-    """One entry for each frame. `merged` are those of the dark ones, if they went through a merge."""
+    """One entry for each frame. `merged` are those of the dark ones, if they went through a merge.
+
+    `curve` is the bright shot's light by code, and `share` its part of the weight.
+    """
     dark, bright = shots
     centre = np.array([[dark.size()[::-1]]], float) / 2
     x, y = (cv2.perspectiveTransform(centre, homography) - centre).ravel()
-    exposure, shift = 2 ** (brightness(bright.frame) - brightness(dark.frame)), (float(x), float(y))
+    curves = (curve if dark.linear == bright.linear else dark.curve), curve
+    low, high = (
+        max(np.interp(np.quantile(shot.glance(), 0.6), CODES, own), 1e-5) * shot.white
+        for shot, own in zip(shots, curves, strict=True)
+    )
+    exposure, shift = float(high / low), (float(x), float(y))
     darks = iter(merged or [FrameReport(dark.frame.name, dark.frame.tags, shown(dark, dark.glance()), 1, (0, 0), 1)])
     own = FrameReport(bright_frame.name, bright_frame.tags, shown(bright, bright.glance()), exposure, shift, share)
     entries = [own if frame is bright_frame else next(darks) for frame in frames]

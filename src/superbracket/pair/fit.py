@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from ..colour import Array
-from ..solve.denoise import denoise, measure_grains
-from ..solve.grain import Grain
+from ..solve.denoise import denoise
 from ..tiles import Box, threaded
 from .compare import MISFIT_BLURS, Comparison, Evidence, Pair, compare, detail_lost, misfit, precision, trust
 from .fit_shake import refitted_motion
@@ -22,7 +21,6 @@ WIDEST = 24  # pixels of reach; a longer shake is fitted and undone at half the 
 WORTHWHILE = 40e6  # most pixels × the shake's length, at the level where the shots are fused
 CORE, PATCHES, PATCHES_IF_LARGE = 96, 48, 20  # least side in pixels; counts
 SMALL = 2e6  # pixels; up to here a picture gets the thorough treatment
-SCALES = 3
 # The share of the picture that is taken to fit, in each round. A poor model must not reject the edges that mend it.
 FIRST_ROUNDS, LATER_ROUNDS = (0.9, 0.9, 0.75, 0.75), (0.75, 0.75, 0.75)
 LENIENCE = 6  # at most, over the misfit of the best quarter: half of the picture may have moved
@@ -38,8 +36,7 @@ def fit_pair(dark: Shot, bright: Shot, homography: Array, advance: Callable[[flo
     while zoom := next((zoom for zoom in (4, 2) if worth_growing(pair, zoom)), 0):
         advance(1 - pair.level / (level + 1))
         finer, shake = pair.level - zoom // 2, pair.shake.zoomed(zoom, zoom * (pair.shake.reach + 1) + 2)
-        dark_grains, bright_grain = grains(dark, bright, finer)
-        pair = replace(pair, level=finer, shake=shake, dark_grains=dark_grains, bright_grain=bright_grain)
+        pair = replace(pair, level=finer, shake=shake)
         pair = fit_level(pair, LATER_ROUNDS)
     return fit_level(pair, LATER_ROUNDS) if pair.level == level else pair
 
@@ -50,7 +47,7 @@ def first_fit(dark: Shot, bright: Shot, homography: Array, level: int) -> Pair:
         cv2.GaussianBlur(codes, (0, 0), 1.5)[covered | ~covered.any()][::5] for codes in (dark.whole(level), seen)
     )
     tones, shake = matched_tones(next(samples), next(samples), dark.curve, bright.curve), STILL.zoomed(3, FIRST_RADIUS)
-    pair = Pair(dark, bright, level, homography, tones, shake, *grains(dark, bright, level), np.ones(len(MISFIT_BLURS)))
+    pair = Pair(dark, bright, level, homography, tones, shake, np.ones(len(MISFIT_BLURS)))
     return fit_level(pair, FIRST_ROUNDS)
 
 
@@ -58,16 +55,6 @@ def worth_growing(pair: Pair, zoom: int) -> bool:
     """A smear passes a share of the finest detail that falls with its length, and the work grows with the pixels."""
     pixels, length = zoom**2 * pair.size[0] * pair.size[1], zoom * pair.shake.length
     return zoom <= 2**pair.level and zoom * pair.shake.reach <= WIDEST and pixels * length <= WORTHWHILE
-
-
-def grains_of(shot: Shot, level: int, scales: int) -> list[Grain]:
-    return measure_grains([shot.window(box, level) for box in spread_boxes(shot.size(level), 128, 36)], scales)
-
-
-def grains(dark: Shot, bright: Shot, level: int) -> tuple[list[Grain], Grain]:
-    jobs = (dark, level, SCALES), (bright, min(level, len(bright.levels) - 1), 1)
-    of_dark, of_bright = threaded(lambda job: grains_of(*job), jobs)
-    return of_dark, of_bright[0]
 
 
 def is_small(shot: Shot) -> bool:

@@ -16,8 +16,8 @@ NOISE_LEFT = 0.1  # of the dark shot's variance, after denoising
 EDGE_ERROR = 0.1  # of an edge's curvature counts as its error, so that the strongest edges do not decide alone
 BAND = 0.9, 3.0  # pixels of Gaussian blur between which motion is measured: below noise, and above errors of tone
 LONGEST_STEP = 3.0  # pixels at the picture's corners
-STEPS, TIE, RELAXATION = 16, 2.0, 1.6  # of the splitting method; the tie is relative to the mean curvature
-FAINT = 0.03  # of the largest share; less is noise
+STEPS, TIE, RELAXATION = 16, 4.0, 1.6  # of the splitting method; the tie is relative to the mean curvature
+FAINT = 0.07  # of the largest share; less is noise
 STRAY = 0.1  # of the heaviest connected part; a hand does not jump, so lighter islands are noise
 
 

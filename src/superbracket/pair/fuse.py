@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..colour import Array
-from ..solve.grain import BASIS
+from ..solve.grain import BASIS, Grain
 from .compare import Comparison
 from .shake import filtered, transformed
 
@@ -48,3 +48,12 @@ def passed_by(kernel: Array, strength: float, scale: int) -> Array:
     left = 1 / (1 + strength * np.abs(waves @ kernel @ waves.T) ** 2)
     bands = np.abs(np.fft.fft(BASIS, FREQUENCIES)) ** 2 / FREQUENCIES
     return np.asarray((1 / (bands @ left @ bands.T).ravel() - 1) / strength, np.float32)
+
+
+def after_fusion(grain: Grain, weight: Array) -> Grain:
+    """Fusion takes the noise as white, so it brings some to patterns in which the dark shot had none.
+
+    `weight` is the bright shot's in each pattern, against 1 for the dark shot.
+    """
+    mixed = (grain.by_pattern + weight * grain.by_pattern.mean(axis=1, keepdims=True)) / (1 + weight)
+    return Grain(np.maximum(grain.by_pattern, mixed), grain.by_level)

@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 
 from ..colour import Array
-from ..solve.denoise import Support, denoise, doubled, halved
-from ..solve.grain import Grain
+from ..solve.denoise import Support, denoise, doubled
 from ..tiles import Box, cores, plan, threaded
 from .compare import GREY, Pair, Window, compare, detail_lost, misfit, precision, trust
-from .fit import fft_side, grains_of, is_small
-from .fuse import fused, passed_by
+from .fit import fft_side, is_small
+from .fuse import after_fusion, fused, passed_by
 from .shake import place_of
-from .shot import Shot, mirrored
+from .shot import Shot, binned, mirrored
 
 Painter = Callable[[Box], Array]
 """Gives the (h, w, 3) float32 pixels of any window of a picture."""
@@ -24,6 +23,7 @@ OVERLAP = 8  # pixels
 BYTES_A_THREAD = 80e6
 TILE = 96  # least pixels a side that share one kernel
 RING = 10  # pixels beyond the shake's margin that the inverse of its blur reaches
+HANDOVER = 0.5  # pixels of Gaussian blur on what the coarser level changes, which leaves its aliasing out
 CREDIT = 0.7  # of the bright shot's strength that the denoiser counts on
 ERROR_LEFT = 0.03  # of the dark shot's variance, in the result
 
@@ -47,19 +47,20 @@ def restorer(pair: Pair, memory: int, advance: Callable[[float], None]) -> Paint
         for top, strip in in_strips(paint, pair.dark.size(level), memory):
             coarse[top : top + len(strip)] = strip
             advance((pair.level - level + top / len(coarse)) / pair.level)
-        paint = partial(refined, pair.dark, level - 1, grains_of(pair.dark, level - 1, 1), coarse)
+        paint = partial(refined, pair.dark, level - 1, coarse)
     return lambda box: pair.tones.light(paint(box), box, pair.dark.size())
 
 
-def refined(dark: Shot, level: int, grains: list[Grain], coarse: Array, box: Box) -> Array:
+def refined(dark: Shot, level: int, coarse: Array, box: Box) -> Array:
     """The dark shot's own finest octave, denoised, on top of the result at half the size."""
     half = Box(box.top // 2, box.left // 2, box.height // 2 + 1, box.width // 2 + 1).grown(OVERLAP // 2)
     wide, step = Box(*(2 * length for length in half)), (1, 1) if level else dark.frame.chroma_step
+    grains = dark.grains[level : level + 1]
     # A file that keeps one colour for four pixels has no colour in this octave.
     fine = denoise(
         dark.window(wide, level), grains, grids=8 if is_small(dark) else 4, chroma_step=step, grey=min(step) > 1
     )
-    fine += doubled(mirrored(coarse, half) - halved(fine), fine.shape)
+    fine += doubled(cv2.GaussianBlur(mirrored(coarse, half) - binned(fine), (3, 3), HANDOVER), fine.shape)
     return fine[box.top - wide.top :, box.left - wide.left :][: box.height, : box.width]
 
 
@@ -69,7 +70,7 @@ def restored(pair: Pair, box: Box) -> Array:
     clean = section.denoised(section.noisy, 4)
     for _ in range(2 if thorough else 1):  # the second time, the curves are straightened about better codes
         mixed, strength = section.fused(section.noisy, clean, 3 if thorough else 2)
-        clean = section.denoised(mixed, 16 if thorough else 8, section.support(strength))
+        clean = section.denoised(mixed, 16 if thorough else 8, strength)
     if thorough:  # blocks cannot single out the narrow bands that a shake passes, so they drop some true detail
         clean = section.fused(clean, clean, 3, ERROR_LEFT)[0]
     edge = section.halo + OVERLAP
@@ -89,9 +90,16 @@ class Section:
         self.kernels = pair.shake.kernels([place_of(tile, pair.size) for tile in placed])
         self.trusts: dict[Box, Array] = {}
 
-    def denoised(self, codes: Array, grids: int, support: Support | None = None) -> Array:
+    def denoised(self, codes: Array, grids: int, strength: Array | None = None) -> Array:
+        """Denoise the dark shot's codes or, given the bright shot's `strength` in them, fused ones."""
+        grains, support = self.pair.dark_grains, None
+        if strength is not None:
+            typical, kernel = max(float(np.median(strength[::8, ::8])), 1.0), self.kernels[len(self.kernels) // 2]
+            passed = [passed_by(kernel, typical, scale) for scale in range(len(grains))]
+            grains = [after_fusion(grain, typical * share) for grain, share in zip(grains, passed, strict=True)]
+            support = Support(strength * np.float32(CREDIT), passed)
         step = (1, 1) if self.pair.level else self.pair.dark.frame.chroma_step
-        return denoise(codes, self.pair.dark_grains, grids=grids, support=support, chroma_step=step)
+        return denoise(codes, grains, grids=grids, support=support, chroma_step=step)
 
     def fused(self, noisy: Array, clean: Array, steps: int, share: float = 1.0) -> tuple[Array, Array]:
         """Codes whose error has `share` of the dark shot's variance, with the bright shot fused in.
@@ -113,8 +121,3 @@ class Section:
             mixed[target] += cv2.transform((fused(view, weight, steps) / view.slope)[inner], unmixing)
             strength[target] = cv2.transform(np.sqrt((weight * view.blurred_variance)[inner]), GREY) ** 2
         return mixed, strength
-
-    def support(self, strength: Array) -> Support:
-        typical, kernel = max(float(np.median(strength[::8, ::8])), 1.0), self.kernels[len(self.kernels) // 2]
-        passed = [passed_by(kernel, typical, scale) for scale in range(len(self.pair.dark_grains))]
-        return Support(strength * np.float32(CREDIT), passed)

@@ -1,6 +1,7 @@
 """One shot of the pair, as codes from 0 to 1 from which any window can be cut, at any power-of-two size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..colour import Array, decode_srgb
 from ..frame import Frame
 from ..solve.denoise import halved
+from ..solve.grain import Grain, measure_grain
 from ..tiles import Box
 from .align import resizing, warped, zooming
 
@@ -15,9 +17,11 @@ CODES = np.linspace(0, 1, 1021)  # at which curves are tabulated; every 8-bit co
 CLIPPED = 0.98  # code; JPEG's error leaves clipped pixels a little under the top
 TOP = 65535
 TOE = 0.004  # of white; linear light is coded by the root of itself plus this, which keeps its noise below black
+PEDESTAL = 0.03  # code; near black, curves are straight
+SCALES = 3  # at which one level is denoised
 SMALLEST = 200  # pixels on the long side of the last level, at most
 GLANCE = 400  # likewise
-BAND = 256  # rows converted at a time
+BAND = 16  # rows converted at a time, which stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,7 @@ class Shot:
 
     frame: Frame
     levels: list[Array]  # (h, w, 3) uint8 or uint16, each half the size of the one before
+    grains: list[Grain]  # the noise at each level, and at those that the last one is denoised with
     curve: Array  # light at CODES by the file's own account, up to 1
     linear: bool  # the curve is known, and not only claimed
     white: float  # the file's value for a light of 1; above 1 in float files that reach further
@@ -55,7 +60,7 @@ class Shot:
         if source >= 0:
             # Interpolating linearly at twice the size blurs little, and is much faster than Lanczos' kernel.
             pose = zooming(0.5**source) @ to_full @ zooming(0.5)
-            codes = halved(as_codes(warped(self.levels[source], pose, (2 * box.width, 2 * box.height))))
+            codes = binned(as_codes(warped(self.levels[source], pose, (2 * box.width, 2 * box.height))))
         else:
             codes = as_codes(warped(self.levels[0], to_full, size, cv2.INTER_LANCZOS4))
         alpha = np.full((1, 1), 255, np.uint8) if self.frame.alpha is None else self.frame.alpha
@@ -66,6 +71,13 @@ class Shot:
 
 def as_codes(pixels: Array) -> Array:
     return np.asarray(np.multiply(pixels, np.float32(1 / np.iinfo(pixels.dtype).max), dtype=np.float32))
+
+
+def binned(codes: Array) -> Array:
+    """Half the size. Blur averages light, and so must this: light is about the square of a code."""
+    lifted = codes + np.float32(PEDESTAL)
+    lifted *= lifted
+    return np.asarray(cv2.sqrt(halved(lifted)) - np.float32(PEDESTAL))
 
 
 def mirrored(picture: Array, box: Box) -> Array:
@@ -109,9 +121,31 @@ def shot_from(frame: Frame) -> Shot:
         pixels = np.rint(np.clip(pixels, 0, 1) * TOP).astype(np.uint16)
     levels = [np.repeat(pixels, 3, axis=2) if pixels.shape[2] == 1 else pixels]
     while max(levels[-1].shape) > SMALLEST:
-        last, gain = levels[-1], np.uint16(TOP // np.iinfo(levels[-1].dtype).max)
-        levels.append(np.concatenate([halved(last[top : top + BAND] * gain) for top in range(0, len(last), BAND)]))
-    return Shot(frame, levels, curve, linear, white)
+        last = levels[-1]
+        levels.append(np.empty(((last.shape[0] + 1) // 2, (last.shape[1] + 1) // 2, 3), np.uint16))
+        for top in range(0, len(last), BAND):
+            levels[-1][top // 2 : (top + BAND) // 2] = binned(as_codes(last[top : top + BAND])) * TOP + 0.5
+    return Shot(frame, levels, grains_of(levels), curve, linear, white)
+
+
+def grains_of(levels: list[Array]) -> list[Grain]:
+    """Only the full size is sure to have flat ground, so each level's noise bounds the next one's."""
+    grains: list[Grain] = []
+    for level in levels:
+        patches = [as_codes(level[box.slices]) for box in spread_boxes((len(level), level.shape[1]), 128, 30)]
+        grains.append(measure_grain(patches, *grains[-1:]))
+    for _ in range(1, SCALES):
+        patches = [halved(patch) for patch in patches]
+        grains.append(measure_grain(patches, grains[-1]))
+    return grains
+
+
+def recoded(merged: Frame, curve: Array, original: Frame) -> Frame:
+    """Light that a merge read through this (n, 3) curve, back in the camera's codes, as the bright shot is."""
+    codes, steps = np.empty(merged.pixels.shape, np.uint16), np.linspace(0.5, TOP + 0.5, len(curve))
+    for top, c in product(range(0, len(codes), BAND), range(codes.shape[2])):
+        codes[top : top + BAND, :, c] = np.interp(merged.pixels[top : top + BAND, :, c], curve[:, c], steps)
+    return replace(merged, pixels=codes, curve=claimed_curve(original))
 
 
 def rooted(light: Array, white: float) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..colour import Array
 from ..lanes import LANES, planes
 from .cosines import AREA, SIDE, comb, uncomb
-from .grain import Grain, measure_grain
+from .grain import Grain
 from .shrink import SCRATCH_LINES, shrink
 
 # In variances of the noise, for luma and the two chromas: the energy at which each pass keeps half of a coefficient.
@@ -23,15 +23,6 @@ class Support:
 
     strength: Array  # a float32 map that spans the picture
     passed: Sequence[Array]  # (64,) float32 for each scale
-
-
-def measure_grains(patches: Sequence[Array], scales: int) -> list[Grain]:
-    """The noise at full size, half size and so on."""
-    grains = [measure_grain(patches)]
-    for _ in range(1, scales):
-        patches = [halved(patch) for patch in patches]
-        grains.append(measure_grain(patches, grains[-1]))
-    return grains
 
 
 def denoise(

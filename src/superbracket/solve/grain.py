@@ -14,9 +14,13 @@ from .cosines import AREA, OPPONENT, SIDE
 LEVELS = np.linspace(0, 1, 256)  # the codes at which variance is tabulated
 FLAT_SHARE = 0.15  # of the blocks; few scenes have less flat ground
 BLOCKS_A_BIN, MOST_BINS, MOST_BLOCKS = 200, 14, 5000
+STEEPEST, PEDESTAL = 1.1, 0.004  # variance rises at most as this power of a code plus this
+OUTLYING = 15  # times the usual power of a flat block's coefficients, beyond which one is not noise
+CRUSHED = 0.02  # code below which black may have cut the noise off
 FLOOR = 1e-10  # codes²; about the rounding of 16 bits
 # A scene with no flat ground looks noisy in its coarse patterns, so these may pass the finer ones only so far.
-MOST_OVER_MIDDLE, MOST_OVER_FINER = 2.5, 2.0
+MOST_OVER_MIDDLE, MOST_OVER_FINER = 2.0, 1.6
+LEAST_OF_MEAN = 0.7  # JPEG drops fine patterns from the flattest blocks, and keeps them with their noise in the others
 
 _ORDERS = np.arange(SIDE)
 BASIS = np.cos(np.pi * np.outer(_ORDERS, _ORDERS + 0.5) / SIDE) * np.sqrt((1 + (_ORDERS > 0)) / SIDE)[:, None]
@@ -50,12 +54,15 @@ def measure_grain(patches: Sequence[Array], finer: Grain | None = None) -> Grain
     for half in (ORDER % 2 == 0, ORDER % 2 == 1):
         # Blocks are chosen by some coefficients and measured by the others, or they would look too quiet.
         roughness = power[:, 0] @ ((~half & (ORDER > 0)) / np.maximum(ORDER, 1))
-        by_pattern[:, half] = power[flattest(roughness)].mean(axis=0)[:, half]
+        flat = power[flattest(roughness)][..., half]
+        by_pattern[:, half] = np.minimum(flat, OUTLYING * np.median(flat.mean(axis=2), axis=0)[:, None]).mean(axis=0)
     if finer is None:
-        most = MOST_OVER_MIDDLE * by_pattern[:, between(3, 5)].mean(axis=1)
+        most = MOST_OVER_MIDDLE * by_pattern[:, between(3, 5)].mean(axis=1, keepdims=True)
+        most = np.maximum(most, MOST_OVER_MIDDLE * by_pattern[:, between(9, 14)].mean(axis=1, keepdims=True))
     else:
-        most = MOST_OVER_FINER * finer.by_pattern[:, between(1, 3)].mean(axis=1) / 4
-    return Grain(np.maximum(np.minimum(by_pattern, most[:, None]), 1e-3), by_level)
+        most = MOST_OVER_FINER * finer.by_pattern[:, between(1, 3)].mean(axis=1, keepdims=True) / 4
+    by_pattern = np.minimum(by_pattern, most)
+    return Grain(np.maximum(by_pattern, LEAST_OF_MEAN * by_pattern.mean(axis=1, keepdims=True)) + 1e-4, by_level)
 
 
 def between(coarsest: int, finest: int) -> Array:
@@ -72,12 +79,17 @@ def blocks(patch: Array, most: int) -> Array:
 
 
 def variance_by_level(level: Array, power: Array) -> Array:
-    roughness, fine = power[:, 0] @ between(1, 3), power @ np.float32(between(4, 9) / between(4, 9).sum())
+    """From slanted patterns, which upright edges leave alone, in the blocks whose other patterns are weakest."""
+    slanted = (np.minimum.outer(_ORDERS, _ORDERS).ravel() >= 2) & between(4, 9)
+    roughness, fine = power[:, 0] @ (between(1, 7) & ~slanted), power @ np.float32(slanted / slanted.sum())
     bins = np.array_split(np.argsort(level), np.clip(len(level) // BLOCKS_A_BIN, 1, MOST_BINS))
     chosen = [members[flattest(roughness[members])] for members in bins]
-    centres = [level[members].mean() for members in chosen]
-    variances = np.array([fine[members].mean(axis=0) for members in chosen])
+    centres = np.array([level[members].mean() for members in chosen])
+    variances = np.array([np.median(fine[members], axis=0) for members in chosen])
     variances = np.maximum(variances, FLOOR + 0.02 * np.median(variances, axis=0))
+    # Some levels occur only at edges. Noise grows no faster than the level, so the darker ones bound them.
+    rise, sound = (centres[:, None] + PEDESTAL) ** STEEPEST, centres[:, None] > CRUSHED
+    variances = np.minimum(variances, np.minimum.accumulate(np.where(sound, variances / rise, np.inf)) * rise)
     return np.array([np.interp(LEVELS, centres, variance) for variance in variances.T])
 
 
