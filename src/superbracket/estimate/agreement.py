@@ -109,17 +109,18 @@ def _distrusted(shot: Shot, trust: Array, factor: int) -> Shot:
 
 def _takeover(trust: Array, usable: Array, light: Array, mean: Mean) -> Array:
     """Where a frame is at odds with no more than scraps in a blown area. It then shows that area alone."""
-    width = 2 * round(SCRAP * max(trust.shape) / 2) + 1
+    width = 2 * max(round(SCRAP * max(trust.shape) / 2), 2) + 1
     blown = ((mean.cover < 3) & (mean.bound > 0)).astype(np.uint8)
     if not (blown & (trust < 0.5)).any():
         return np.zeros_like(trust)
     area = cv2.morphologyEx(blown, cv2.MORPH_CLOSE, np.ones((width, width), np.uint8))
     area &= cv2.blur(blown.astype(np.float32), (2 * width + 1,) * 2) > 0.4
-    # A subject that crossed the area is darker than blown over more than a scrap, and stays a ghost.
-    dark = (_luma(light) < 0.5 * _luma(mean.light)) & (blown > 0)
+    # A subject in front of the area, in this frame or before, differs over more than a scrap, and keeps its outline.
+    own, so_far = _luma(light), _luma(mean.light)
+    subject = np.where(blown, own < 0.5 * so_far, (own > np.maximum(3 * so_far, 1)) & (trust < 0.5))
     area &= (
         cv2.dilate(
-            cv2.erode(dark.astype(np.uint8), np.ones((width // 2 + 1,) * 2, np.uint8)),
+            cv2.erode(subject.astype(np.uint8), np.ones((width // 2 + 1,) * 2, np.uint8)),
             np.ones((2 * width, 2 * width), np.uint8),
         )
         == 0

@@ -11,6 +11,7 @@ from .patches import Level, inverse
 
 OUTLIER = 6.0  # squared deviations at which a patch counts half
 EARNED = 25.0  # the fall in cost that pays for a homography's six more parameters
+SHIFT_EARNED = 12.0  # and for any motion at all, which noise on a bare wall does not reach
 DRIFT_SIGMAS = (4.0, 2.0, 1.0)  # in patches, from broad to narrow
 DRIFT_EARNED = 0.9  # a drift must cut the cost of patches that it was not fitted to, to this share
 
@@ -23,6 +24,8 @@ def fit_motion(level: Level, seen: Array, precision: Array, start: Array, *, dri
     fits = [_refine(centres, seen, precision, shift, [2, 5]), _refine(centres, seen, precision, start, list(range(8)))]
     costs = [_cost(seen - cv2.perspectiveTransform(centres, fit), precision).sum() for fit in fits]
     homography = fits[int(costs[1] < costs[0] - EARNED and plausible(fits[1], level.size))]
+    if np.array_equal(start, np.eye(3)) and _cost(seen - centres, precision).sum() < min(costs) + SHIFT_EARNED:
+        homography = start
     drift = _drift(seen - cv2.perspectiveTransform(centres, homography), precision) if drifting else None
     if drift is None:
         return Motion(homography)

@@ -21,6 +21,7 @@ SURE_INLIERS = 25  # corners that agree only in pictures of one scene
 ALIKE = 0.4  # the correlation of mid-sized detail above which two pictures show one scene
 ALIKE_IF_SLID = 0.7  # the best of all shifts finds some likeness in any two pictures
 FEATURELESS = 0.003  # of the tonal range: mid-sized detail that is only noise and banding
+OVERLAP = 0.3  # of the larger picture: less matches something by chance
 COMPARED_SIDE = 180  # pixels
 TRIES = 4  # other frames that a frame is tried against before it is left out
 
@@ -98,7 +99,7 @@ def likeness(a: Array, b: Array, homography: Array) -> float:
     flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, a.shape[::-1]
     seen = cv2.warpPerspective(b, homography, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     inside = _shrunk(cv2.warpPerspective(np.ones_like(b), homography, size, flags=flags)) > 0.99
-    if inside.mean() < 0.3:
+    if inside.mean() * a.size < OVERLAP * max(a.size, b.size):
         return 0.0
     first, second = (_detail(_shrunk(picture))[inside] for picture in (a, seen))
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-12))

@@ -20,6 +20,7 @@ SMOOTHED = 0.36  # the share of white noise that cubic interpolation takes away,
 ROUNDING = 0.04  # codes² in luma that rounding three channels alone leaves
 FINE_STEP = 6.7  # the RMS step of JPEG quality 95, which leaves an error of about one code
 FLOOR_DEVIATIONS = 8.0  # ε, in deviations of the longest exposure's luma in black
+SHAKEN = 0.7  # of another frame's fine contrast
 LIFT = 0.05  # an ε that no noise reaches
 
 
@@ -46,7 +47,8 @@ def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Nois
         pairs = [_compare(shots, cells, passed, child, parent) for child, parent in enumerate(parents, 1)]
     else:
         pairs = [_compare_neighbours(shots[0], cells[0])]
-    terms, scatter = (np.concatenate(parts) for parts in zip(*(pair[:2] for pair in pairs), strict=True))
+    steady = [pair for pair in pairs if SHAKEN < pair[2] < 1 / SHAKEN] or pairs  # blur would pass for noise
+    terms, scatter = (np.concatenate(parts) for parts in zip(*(pair[:2] for pair in steady), strict=True))
     read, shot_noise, rounding, aliasing = fit_variances(terms, scatter, np.array([1e-13, 1e-9, ROUNDING, 1e-3]))
     noise = Noise(read, shot_noise, max(rounding, _compression_error(shots[0].frame)))
 
@@ -60,12 +62,17 @@ def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Nois
             shot,
             variance=_polynomial(shot, shots[0], noise),
             scatter=_polynomial(shot, shots[0], replace(noise, rounding=(rounding * noise.rounding) ** 0.5)),
-            softness=max(0.9 * max(sharpness[0], np.median(sharpness)) - sharp, 0) ** 2,
+            softness=_softness(sharp / max(sharpness[0], float(np.median(sharpness)))),
         )
         for shot, sharp in zip(shots, sharpness, strict=True)
     ]
     floor = FLOOR_DEVIATIONS * min(shot.variance[0] ** 0.5 / shot.exposure for shot in fitted)
     return replace(model, shots=tuple(fitted), floor=max(floor, 1e-9), aliasing=min(aliasing, 0.25)), noise
+
+
+def _softness(contrast: float) -> float:
+    """For a frame with this share of the others' fine contrast. A long smear errs well beside an edge too."""
+    return max(0.9 - contrast, 0) ** 2 / max(contrast, 0.3) ** 4
 
 
 def _compression_error(frame: Frame) -> float:

@@ -16,6 +16,8 @@ from ..model.motion import Motion
 from ..model.shot import LUMA, Shot
 
 SIDE = 720  # pixels, at most
+MANY_FRAMES = 48  # past this the previews shrink, so that together they take no more memory
+TUNING_BYTES = 100 << 20  # for the tiles on which settings are tried, whatever the size
 UNCLIPPED = 0.98  # the fullness up to which a pixel can be compared with another frame's
 POOL = 7  # pixels a side
 ABSENT = 2.0  # the fullness of a pixel that is transparent, or outside the frame
@@ -61,7 +63,15 @@ def binning_factor(frames: Sequence[Frame]) -> int:
     """One for all frames, and whole repeats of a mosaic."""
     period = max(len(pattern_of(frame)) for frame in frames)
     longest, shortest = max(max(frame.size) for frame in frames), min(min(frame.size) for frame in frames)
-    return min(period * math.ceil(longest / SIDE / period), shortest)
+    side = SIDE * min(1, math.sqrt(MANY_FRAMES / len(frames)))
+    return min(period * math.ceil(longest / side / period), shortest)
+
+
+def estimating_bytes(frames: Sequence[Frame]) -> tuple[int, int]:
+    """The memory that estimating takes at its peak, and what of that it keeps."""
+    pixels = max(math.prod(frame.size) for frame in frames) // binning_factor(frames) ** 2
+    kept = pixels * (32 + 28 * len(frames))  # these figures are measured
+    return max(pixels * (220 + 56 * len(frames)), kept + TUNING_BYTES), kept
 
 
 def preview(shot: Shot, factor: int) -> Preview:

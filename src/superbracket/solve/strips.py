@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..errors import SuperbracketError
 from ..model.shot import Model
 from ..scene import Strip
 from ..tiles import Box, cores, threaded
@@ -40,19 +39,25 @@ def solve_strips(
             yield strip
 
 
+def least_memory(width: int, frames: int, scale: int, fast: bool) -> int:
+    """Bytes for one thread on the leanest blocks, whatever the frames' kind."""
+    return sum(_bytes(INSIDE, width, 3 * (frames + 1), scale, fast))
+
+
+def _bytes(size: tuple[int, int], width: int, layers: int, scale: int, fast: bool) -> tuple[int, int, int]:
+    """For each thread's block, for the rest that it holds, and for the strips on their way."""
+    block = 4 * (32 + (0 if fast else 4 * layers)) * (size[0] + 2 * (HALO + RIM)) * (size[1] + 2 * (HALO + RIM))
+    rest = 4 * 45 * TILE[0] * TILE[1] * max(scale, 2) ** 2 + 2 * 12 * size[0] * size[1] * scale**2
+    return block, rest, 4 * 12 * size[0] * width * scale**2
+
+
 def _plan(model: Model, scale: int, fast: bool, memory: int) -> tuple[tuple[int, int], int]:
     """The largest blocks, and then the most threads, that the memory allows."""
-    planes = 32 + (0 if fast else 4 * (len(model.shots) + 1) * (1 if model.luma_only else 3))
+    layers = (len(model.shots) + 1) * (1 if model.luma_only else 3)
     for down, across in BLOCKS:
         size = down * INSIDE[0], across * INSIDE[1]
-        block = 4 * planes * (size[0] + 2 * (HALO + RIM)) * (size[1] + 2 * (HALO + RIM))
-        thread = block + 4 * 45 * TILE[0] * TILE[1] * max(scale, 2) ** 2 + 2 * 12 * size[0] * size[1] * scale**2
-        strips = 4 * 12 * size[0] * model.size[1] * scale**2
-        threads = min((memory - strips) // thread, cores())
+        block, rest, strips = _bytes(size, model.size[1], layers, scale, fast)
+        threads = min((memory - strips) // (block + rest), cores())
         if threads == cores() and block <= BLOCK_BYTES:
             break
-    if threads < 1:
-        raise SuperbracketError(
-            f"This merge needs at least {(strips + thread) / 2**20:.0f} MB more memory than it may use"
-        )
-    return size, threads
+    return size, max(threads, 1)
