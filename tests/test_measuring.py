@@ -175,7 +175,7 @@ def test_the_mask_marks_what_clips_in_every_frame_and_the_light_stays_the_same()
     frames = stack(3 * wedge(), (0, -1, 1, 2))
     result = merge(frames, reference=0, uncertainty=True)
     assert list(patch_means(np.dstack([result.clipped] * 2))) == [1] + [0] * 14
-    assert np.isfinite(result.variance).all() and result.variance.min() >= 0
+    assert result.variance.min() >= 0 and result.variance.max() < result.radiance.max() ** 2
     assert np.array_equal(result.radiance, merge(frames, reference=0).radiance)
 
 

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from ..colour import Array
+from ..estimate.agreement import variance_at
 from ..model.shot import Model
 from ..scene import Strip
 from ..solve import weigh
@@ -60,11 +61,13 @@ def _pooled(ratio: Array, measured: Array) -> Array:
 def _survey(model: Model, top: int, rows: int) -> tuple[Array, Array]:
     """For rows of the reference: the variance of the frames' weighted mean, and the fullness of the least full one."""
     block = Block(model, rows + 2 * RIM, SPAN + 2 * RIM)
-    parts = []
+    parts, shortest = [], min(model.shots, key=lambda shot: shot.exposure)
     for left in range(0, model.size[1], SPAN):
         block.gather(Box(top, left, rows, SPAN).grown(RIM))
         mean = block.picture(block.mean)[:, RIM : RIM + rows, RIM : RIM + min(SPAN, model.size[1] - left)]
         level = np.maximum(np.mean(mean[:3] ** 2, axis=0), model.floor)
-        parts.append([4 * level / np.maximum(mean[weigh.WEIGHT], 1e-12), mean[weigh.FULL].copy()])
+        # Where every frame was dropped, one of them still stands in, so the noisiest sets a limit.
+        variance = np.minimum(4 * level / np.maximum(mean[weigh.WEIGHT], 1e-12), variance_at(shortest, level))
+        parts.append([variance, mean[weigh.FULL].copy()])
     variance, fullness = np.concatenate(parts, axis=2)
     return variance, fullness
