@@ -9,6 +9,7 @@ from raw_files import BAYER_ORDERS, BLACK, RGGB, WHITE, X_TRANS, channel_map, ga
 from superbracket import merge
 
 STOPS = (0, -2, 1, 0)
+SENSORS = ["RGGB", "GRBG", "GBRG", "BGGR", "X-Trans", "linear"]
 GREY, RED = (96, 64), (40, 40)
 CARD = painted(painted(pebbles(), disc(*GREY, 16, FINE), 0.18), disc(*RED, 16, FINE), (0.4, 0.08, 0.05))
 
@@ -32,7 +33,7 @@ def assert_true_colours(light, scale=1):
     assert light[disc(*RED, 10, scale)].mean(axis=0) == pytest.approx((0.4, 0.08, 0.05), abs=0.006)
 
 
-@pytest.mark.parametrize("pattern", [*BAYER_ORDERS, X_TRANS, None], ids=["RGGB", "GRBG", "GBRG", "BGGR", "X-Trans", "linear"])
+@pytest.mark.parametrize("pattern", [*BAYER_ORDERS, X_TRANS, None], ids=SENSORS)
 @pytest.mark.parametrize("black", [0, 512])
 def test_every_sensor_gives_the_same_picture(pattern, black, tmp_path):
     result = merged(tmp_path, counts_of(CARD, pattern, black=black), pattern, scale=2, black=black)

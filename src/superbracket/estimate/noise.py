@@ -26,7 +26,7 @@ LIFT = 0.05  # an ε that no noise reaches
 
 @dataclass(frozen=True)
 class Noise:
-    """The variance of luma is read + shot × light + rounding × g'(z)²: eq. 4 with a shot term, at the reference's ISO."""
+    """The variance of luma is read + shot × light + rounding × g'(z)²: eq. 4 with a shot term, at the first ISO."""
 
     read: float
     shot: float
@@ -155,7 +155,7 @@ def _compare_neighbours(shot: Shot, cells: Array) -> tuple[Array, Array, float]:
 
 
 def fit_variances(terms: Array, seen: Array, least: Array) -> Array:
-    """Coefficients, each at least `least`, that fit variances in relative terms. Ghosts, far above the fit, count little."""
+    """Coefficients, each at least `least`, that fit variances in relative terms. Ghosts count little."""
     terms, seen = terms[seen > 0], seen[seen > 0]
     if len(seen) < 10:
         return least
