@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from brackets import bracket, error, left_out, pebbles, photos, room, shrunk
+from brackets import FINE, bracket, disc, error, left_out, painted, pebbles, photos, room, shrunk
 from photo_files import exif, save
 
 from superbracket import merge
@@ -51,6 +51,12 @@ def test_a_frame_that_does_not_belong_is_named_and_does_no_harm(frames, light, e
     assert list(left_out(result)) == ["array 4"] and reason in left_out(result)["array 4"]
     assert any("array 4" in note for note in result.report.notes)
     assert error(result.radiance, light) < 0.5
+
+
+def test_a_frame_that_shows_only_a_small_lamp_is_not_black():
+    scene = painted(pebbles(), disc(96.5, 64.5, 0.6, FINE), 500)
+    result = merge(bracket(scene, (0, -4, -8, -12), [(0, 0)] * 4), reference=0, stream=True)
+    assert "it is black" not in left_out(result).values()
 
 
 def test_unrelated_photos_are_refused():

@@ -73,7 +73,8 @@ def _placed(
 
 def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None) -> dict[int, str]:
     """Blank frames, and copies, which would count twice."""
-    peaks = [float(cv2.blur(small.tone, (3, 3)).max()) for small in previews]  # one noisy pixel is no picture
+    # One noisy pixel is no picture, but one bright lamp is.
+    peaks = [float(max(cv2.blur(small.tone, (3, 3)).max(), small.tone.max() / 2)) for small in previews]
     lowest = [float(cv2.blur(small.tone, (3, 3)).min()) for small in previews]
     contrasty = any(peak > 2 * low + 0.1 for peak, low in zip(peaks, lowest, strict=True))
     reasons: dict[int, str] = {}
