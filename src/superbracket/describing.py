@@ -67,17 +67,12 @@ def _caveats(found: Estimate, options: MergeOptions) -> list[str]:
         notes.append(
             "With no usable exposure times, the radiance is known only up to a power. Give --exposures to fix it."
         )
-    if options.scale > 1 and len(found.model.shots) > 1 and sub_pixel_spread(found.model) < SPREAD:
+    if options.scale > 1 and len(found.model.shots) > 1 and found.model.spread < SPREAD:
         notes.append(
             f"The frames did not move against each other, so {options.scale}× adds little. For more, shoot hand-held, "
             "or nudge the tripod between frames."
         )
     return notes
-
-
-def sub_pixel_spread(model: Model) -> float:
-    """How far the frames' samples lie from the reference's, in pixels RMS. Evenly spread ones give 0.29."""
-    return float(np.sqrt(np.mean(model.phases[1:] ** 2))) if len(model.shots) > 1 else 0.0
 
 
 def _figures(found: Estimate) -> dict[str, float]:
@@ -87,7 +82,7 @@ def _figures(found: Estimate) -> dict[str, float]:
     depth = sum(shot.exposure**2 / shot.variance[0] for shot in model.shots) * first.variance[0]
     # Each frame that counts adds one sample a pixel, if it fell between the others; the lens limits what they resolve.
     counted = np.exp(-sum(shot.share * np.log(shot.share + 1e-9) for shot in model.shots))
-    sampled = np.sqrt(1 + (counted - 1) * min(sub_pixel_spread(model) / 0.25, 1) ** 2)
+    sampled = np.sqrt(1 + (counted - 1) * min(model.spread / 0.25, 1) ** 2)
     return {
         "range_gained_stops": float(np.log2(np.sqrt(depth) / model.shortest)),
         "noise_gained_stops": float(max(np.log2(np.median(gain)) / 2, 0)) if gain.size else 0.0,

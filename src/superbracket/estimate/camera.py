@@ -21,7 +21,7 @@ from .noise import Noise, measure_noise
 from .preview import Preview, binning_factor, preview
 from .response import corrected, fit_radiometry
 from .selection import Selection, Turn, select
-from .tuning import tune
+from .tuning import tune, untuned
 
 TOLERANCES = {"off": math.inf, "auto": 1.0, "strong": 0.3}
 COMPARED_PIXELS = 50_000  # of each preview, in the comparagrams
@@ -80,7 +80,7 @@ def estimate(
             fill=ours and not options.uncertainty,
         )
     with stages.stage("tuning", 0.33, 0.35):
-        model = tune(agreement.model, agreement.overview, factor) if ours and not options.fast else agreement.model
+        model = tune(agreement.model, agreement.overview, factor) if ours and not options.fast else untuned(agreement.model)
     return Estimate(model, order, chosen.left_out, originals, agreement, noise, source, anchored)
 
 

@@ -25,13 +25,16 @@ OUTLIER = 9.0  # squared deviations
 PROBES = 10  # tiles
 PROBED_FRAMES = 7  # with many more, the prior would have no say in what is predicted, nor the blur
 SOFTNESSES = np.log([0.0004, 0.002, 0.01, 0.05, 0.15])
-STRENGTHS = np.log([0.125, 0.25, 0.5, 1, 2, 4, 8])
+STRENGTHS = np.log([0.125, 0.25, 0.5, 1, 2])
 LENSES = np.array([0, 0.17, 0.27, 0.35, 0.43, 0.51, 0.6, WIDEST_LENS])
 CAUTION = 1.5  # on the strength: held-back samples cannot see the ringing that the blur hides from them
 USUAL_LENS, USUAL_SOFTNESS = 0.35, 0.002  # where the search starts
+USUAL_ALIASING = 0.05
 LARGE = 2_000_000  # pixels from which steps take time, and are taken only as far as they predict better
 LEAST_SOFTNESS = 0.0005  # what bilinear sampling itself gets wrong
-MISFIT = 0.025  # the softness at which half the lens blur is left alone: undoing it amplifies what the model gets wrong
+STILL_LENS = 0.25  # the most that is believed of frames from a tripod
+STRONGEST = 2.5  # past this, what the prior smooths away is texture that the frames disagree on, not noise
+MISFIT = 0.015  # the softness at which half the lens blur is left alone: undoing it amplifies what the model gets wrong
 LONE_SOFTNESS, LONE_LENS = 0.003, 0.15  # for one frame, which cannot tell
 
 
@@ -50,16 +53,25 @@ def tune(model: Model, overview: Array, factor: int) -> Model:
     def softness_at(lens: float, near: float) -> float:
         return math.exp(_lowest(lambda x: error(math.exp(x), lens), SOFTNESSES, math.log(near)))
 
-    softness = softness_at(USUAL_LENS, USUAL_SOFTNESS)
-    undone = 1 / (1 + (softness / MISFIT) ** 4)
-    lens = undone * _lowest(lambda x: error(softness, x), LENSES, USUAL_LENS) if undone > 0.2 else 0.0
-    softness = softness_at(lens, softness)
+    softness, lens = softness_at(USUAL_LENS, USUAL_SOFTNESS), 0.0
+    if softness < 2 * MISFIT:
+        lens = _lowest(lambda x: error(softness, x), LENSES, USUAL_LENS)
+        softness = softness_at(lens, softness)
+        # Frames that sample the same spots predict each other under any blur.
+        lens = min(lens, STILL_LENS + 1.2 * model.spread) / (1 + (softness / MISFIT) ** 6)
+    if softness > MISFIT / 2:
+        softness = softness_at(lens, softness)
     strength = math.exp(_lowest(lambda x: error(softness, lens, math.exp(x)), STRENGTHS, 0))
-    steps = model.steps
+    strength, steps = min(CAUTION * strength, STRONGEST), model.steps
     if math.prod(model.size) > LARGE:
         errors = {n: error(softness, lens, strength, n) for n in (steps // 4, steps // 2, steps)}
         steps = min(n for n, missed in errors.items() if missed <= min(errors.values()) * 1.01)
-    return replace(model, softness=softness + LEAST_SOFTNESS, lens=lens, strength=CAUTION * strength, steps=steps)
+    return replace(model, softness=softness + LEAST_SOFTNESS, lens=lens, strength=strength, steps=steps)
+
+
+def untuned(model: Model) -> Model:
+    """Without a solve, what frames differ by beyond the usual aliasing stands for their softness."""
+    return replace(model, softness=max(model.aliasing - USUAL_ALIASING, 0))
 
 
 def _few(model: Model) -> Model:

@@ -62,6 +62,11 @@ class Model:
         moved = np.array([(shot.motion.locate(points) - points).ravel() for shot in self.shots])
         return np.asarray(np.rint(moved) - moved)
 
+    @cached_property
+    def spread(self) -> float:
+        """How far the other shots' samples lie from the reference's, in pixels RMS. Evenly spread ones give 0.29."""
+        return float(np.sqrt(np.mean(self.phases[1:] ** 2))) if len(self.shots) > 1 else 0.0
+
     def sampling_variance(self, scale: int) -> float:
         """The blur of bilinear sampling on the grid of `scale`, in fine pixels², where the samples really fall."""
         fraction = (scale * self.phases + (scale - 1) / 2) % 1

@@ -34,7 +34,7 @@ class Block:
         self.moved, self.gain, self.trust = planes(2, length), planes(3, length), planes(1, length)
         self.ones = planes(3, length)
         self.ones += 1
-        self.seen, self.weights, self.mean = planes(4, length), planes(6, length), planes(weigh.MEAN_PLANES, length)
+        self.seen, self.weights, self.mean = planes(4, length), planes(7, length), planes(weigh.MEAN_PLANES, length)
         self.channels = 1 if model.luma_only else 3
         layers = len(model.shots) + 1 if grid else 0
         self.samples = planes(layers * self.channels * 4, length)
@@ -109,7 +109,8 @@ class Block:
             *shot.variance,
             *knee,
             shot.softness,
-            model.aliasing + model.softness,
+            model.softness,
+            model.aliasing,
             model.tolerance,
         )
         trust = self._spread(shot.trust, self.trust)

@@ -18,7 +18,7 @@ COVER = 5  # how many unclipped frames saw the pixel
 FULL = 6  # the fullness of the least full frame
 MEAN_PLANES = 7
 # Planes that describe the frame last added.
-PRECISION, MISFIT, SCRATCH, OWN, UNSURE, FIT = range(6)
+PRECISION, MISFIT, SCRATCH, OWN, UNSURE, FIT, IN_MEAN = range(7)
 
 TONE_ERROR = 0.015  # of √light: what a fitted response leaves between frames
 BLOWN_TONE_ERROR, BLOWN_ALIASING = 0.06, 0.1  # what is added to that, and to aliasing, beside blown pixels
@@ -46,7 +46,7 @@ def squared_gradient(array: Array, plane: int, i: int, width: int) -> Lanes:
 def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, ...], mean: Array, out: Array) -> None:
     """Add a frame to the mean. `out` gets its precision, before clipping is counted."""
     height, width, margin = place[2:]
-    exposure, lift, v0, v1, v2, v4, knee0, knee1, softness, aliasing, tolerance, fallback = shot
+    exposure, lift, v0, v1, v2, v4, knee0, knee1, softness, common, aliasing, tolerance, fallback = shot
     pixels = range(margin, margin + height * width, LANES)
     for i in pixels:
         store(out, SCRATCH, i, luma(mean, i))
@@ -64,12 +64,13 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         fit = 1 - blown * unit(variance / (FILL_NOISE**2 * level) - 1)
         store(out, PRECISION, i, 1 / (variance + softness * texture))
         store(out, FIT, i, fit)
+        store(out, IN_MEAN, i, (variance + softness * texture) / (variance + (softness + known * common) * texture))
 
         # Beside a blown pixel the mean has lost its edges, and cameras bloom and bend their curves.
         unsure = unit(4 * tent(out, UNSURE, i, width))
         texture += unsure * squared_gradient(out, OWN, i, width)
         tone = TONE_ERROR + unsure * BLOWN_TONE_ERROR
-        expected = variance + (aliasing + softness + unsure * BLOWN_ALIASING) * texture + tone * tone * level
+        expected = variance + (aliasing + softness + common + unsure * BLOWN_ALIASING) * texture + tone * tone * level
         above = 1 / (expected + 1 / most(load(mean, WEIGHT, i), 1e-12))
         under = taper(load(seen, FULLNESS, i), (knee0, knee1)) / (expected + 1 / most(load(mean, BOUND, i), 1e-12))
         misfit = splat(0.0)
@@ -86,7 +87,7 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         precision, present = trusted * load(out, PRECISION, i), below(full, ABSENT - 1)
         usable = taper(full, (knee0, knee1))
         # Where all are clipped or absent, the shortest exposure that can be trusted holds the mean.
-        weight = precision * usable + fallback * (trusted * present + 1e-8)
+        weight = precision * usable * load(out, IN_MEAN, i) + fallback * (trusted * present + 1e-8)
         total = load(mean, WEIGHT, i) + weight
         share = weight / most(total, 1e-35)
         for plane in range(3):
