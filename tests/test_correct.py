@@ -29,7 +29,6 @@ def test_it_beats_the_denoised_dark_shot_and_measures_the_shake():
     dark, _, result = plain()
     assert psnr(result.photo(), room()) > psnr(denoised_alone(dark), room()) + 1.5
     assert result.report.figures["shake_pixels"] == pytest.approx(10.6, rel=0.15)
-    assert [frame.exposure for frame in result.report.frames] == pytest.approx([1, 16], rel=0.5)
     top, left = result.report.before_corner
     height, width, _ = result.report.before.shape
     assert np.array_equal(result.report.before, dark[top : top + height, left : left + width])
@@ -123,7 +122,9 @@ def test_raw_files(tmp_path):
     light, rng = cv2.GaussianBlur(room(), (0, 0), 0.7), np.random.default_rng(0)
     dark = write_dng(tmp_path / "dark.dng", sense(light / 16, rng=rng), seconds=1 / 160)
     bright = write_dng(tmp_path / "bright.dng", sense(shaken(light), rng=rng), seconds=1 / 10)
-    photo = correct(bright, dark).photo()
+    result = correct(bright, dark)
+    photo = result.photo()
+    assert [frame.exposure for frame in result.report.frames] == pytest.approx([16, 1], rel=0.2)
     assert np.sqrt(np.mean((photo / 255 - encode_srgb(light)) ** 2)) < 0.035
     assert photo[blown()].mean(axis=0).min() > 250
 

@@ -85,9 +85,7 @@ def correct_frames(frames: Sequence[Frame], options: CorrectOptions, stages: Sta
                 yield Strip(top, rows)
                 advance((top + len(rows)) / dark.size()[0])
 
-    report.frames = frame_reports(
-        frames, merged.frames, brightest, (dark, bright), homography, found.curve, found.bright_share
-    )
+    report.frames = frame_reports(frames, merged.frames, brightest, (dark, bright), homography, found.bright_share)
     add_crop(report, dark, paint)
     curve = None if bright.linear else np.tile(found.curve[:, None] / found.curve[-1], 3)
     look = ("reinhard" if options.method == "paper" else "natural") if options.keep_highlights else "reference"

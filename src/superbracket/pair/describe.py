@@ -16,7 +16,7 @@ from .shot import CODES, Shot
 from .tones import look_up, table
 
 CROP = 224  # pixels a side, for the comparison at 100%
-MOSTLY = 0.5  # of the picture; the user is told if the shots agree in less
+POOR = 0.4  # of the picture; the user is told if the shots agree in less
 
 
 def frame_reports(
@@ -25,21 +25,16 @@ def frame_reports(
     bright_frame: Frame,
     shots: tuple[Shot, Shot],
     homography: Array,
-    curve: Array,
     share: float,
 ) -> list[FrameReport]:
     """One entry for each frame. `merged` are those of the dark ones, if they went through a merge.
 
-    `curve` is the bright shot's light by code, and `share` its part of the weight.
+    `share` is the bright shot's part of the weight. Its exposure is by the files' own curves, so rough unless linear.
     """
     dark, bright = shots
     centre = np.array([[dark.size()[::-1]]], float) / 2
     x, y = (cv2.perspectiveTransform(centre, homography) - centre).ravel()
-    curves = (curve if dark.linear == bright.linear else dark.curve), curve
-    low, high = (
-        max(np.interp(np.quantile(shot.glance(), 0.6), CODES, own), 1e-5) * shot.white
-        for shot, own in zip(shots, curves, strict=True)
-    )
+    low, high = (max(np.interp(np.median(shot.glance()), CODES, shot.curve), 1e-5) * shot.white for shot in shots)
     exposure, shift = float(high / low), (float(x), float(y))
     darks = iter(merged or [FrameReport(dark.frame.name, dark.frame.tags, shown(dark, dark.glance()), 1, (0, 0), 1)])
     own = FrameReport(bright_frame.name, bright_frame.tags, shown(bright, bright.glance()), exposure, shift, share)
@@ -64,7 +59,7 @@ def add_crop(report: Report, dark: Shot, paint: Painter) -> None:
 
 def add_fit(report: Report, pair: Pair) -> None:
     report.figures |= {"shake_pixels": pair.shake.length * 2**pair.level, "agreement": pair.agreement}
-    if pair.agreement < MOSTLY:
+    if pair.agreement < POOR:
         report.notes.append(
             f"{pair.bright.frame.name} matches {pair.dark.frame.name} in only {pair.agreement:.0%} of the picture. "
             "Elsewhere it gave its tones alone, and the result is noisier."

@@ -18,7 +18,7 @@ from .shot import Shot, spread_boxes
 
 FIRST_SIDE, FIRST_RADIUS = 400, 14  # pixels: the picture in which the shake is first looked for, and how far
 WIDEST = 24  # pixels of reach; a longer shake is fitted and undone at half the size
-WORTHWHILE = 40e6  # most pixels × the shake's length, at the level where the shots are fused
+WORTHWHILE = 40e6  # most pixels × the shake's length, at the level where shots that fully agree are fused
 CORE, PATCHES, PATCHES_IF_LARGE = 96, 48, 20  # least side in pixels; counts
 SMALL = 2e6  # pixels; up to here a picture gets the thorough treatment
 # The share of the picture that is taken to fit, in each round. A poor model must not reject the edges that mend it.
@@ -54,7 +54,8 @@ def first_fit(dark: Shot, bright: Shot, homography: Array, level: int) -> Pair:
 def worth_growing(pair: Pair, zoom: int) -> bool:
     """A smear passes a share of the finest detail that falls with its length, and the work grows with the pixels."""
     pixels, length = zoom**2 * pair.size[0] * pair.size[1], zoom * pair.shake.length
-    return zoom <= 2**pair.level and zoom * pair.shake.reach <= WIDEST and pixels * length <= WORTHWHILE
+    affordable = pixels * length <= WORTHWHILE * pair.agreement
+    return zoom <= 2**pair.level and zoom * pair.shake.reach <= WIDEST and affordable
 
 
 def is_small(shot: Shot) -> bool:

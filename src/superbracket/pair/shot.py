@@ -143,7 +143,7 @@ def grains_of(levels: list[Array]) -> list[Grain]:
 def recoded(merged: Frame, curve: Array, original: Frame) -> Frame:
     """Light that a merge read through this (n, 3) curve, back in the camera's codes, as the bright shot is."""
     codes, steps = np.empty(merged.pixels.shape, np.uint16), np.linspace(0.5, TOP + 0.5, len(curve))
-    for top, c in product(range(0, len(codes), BAND), range(codes.shape[2])):
+    for top, c in product(range(0, len(codes), BAND), range(merged.pixels.shape[2])):
         codes[top : top + BAND, :, c] = np.interp(merged.pixels[top : top + BAND, :, c], curve[:, c], steps)
     return replace(merged, pixels=codes, curve=claimed_curve(original))
 
