@@ -237,8 +237,8 @@ def _trust(light: Array, variance: Array, usable: Array, mean: Mean, tolerance: 
     misfit = _luma(np.maximum(error, 0) ** 2) * above + _luma(np.minimum(error, 0) ** 2) * under
     ghost = (cv2.blur(np.minimum(misfit / (GHOST * tolerance), 3), (3, 3)) > 1).astype(np.uint8)
     # A blown area is only a lower bound, which the soft outline of a dark subject in it would pass.
-    crossing = ghost & (mean.cover < 1) & (_luma(own) < 0.3 * level)
-    ghost |= cv2.dilate(crossing, SQUARE, iterations=width[0] // 2 + 1) & (mean.cover < 1)
+    crossing = ((ghost > 0) & (mean.cover < 1) & (_luma(own) < 0.3 * level)).astype(np.uint8)
+    ghost[(cv2.dilate(crossing, SQUARE, iterations=width[0] // 2 + 1) > 0) & (mean.cover < 1)] = 1
     # A subject matches its background here and there, by chance: close those holes.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(max(ghost.shape) / 120) + 1,) * 2)
     ghost = cv2.dilate(cv2.morphologyEx(ghost, cv2.MORPH_CLOSE, disc), SQUARE)
