@@ -8,6 +8,7 @@ numbers freely. Arrays are (planes, length) float32, and nothing checks bounds: 
 import math
 import operator
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ FAST = ("fast",)
 Lanes = Any  # only kernels ever hold one
 
 
-class LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__("lanes")
 
@@ -60,10 +61,11 @@ def _define(function: Any, emit: Callable[..., Any], count: int, result: Any = V
     def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return emit(builder, *(_vector(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
 
-    type_callable(function)(lambda _: [lambda: typed(), lambda a: typed(a), lambda a, b: typed(a, b)][count])
-    number = types.Number
-    for kinds in [[()], [(VECTOR,), (number,)], [(VECTOR, VECTOR), (VECTOR, number), (number, VECTOR)]][count]:
-        lower_builtin(function, *kinds)(lowered)
+    typers: list[Callable[..., Any]] = [lambda: typed(), lambda a: typed(a), lambda a, b: typed(a, b)]
+    type_callable(function)(lambda _: typers[count])
+    for kinds in product((VECTOR, types.Number), repeat=count):
+        if VECTOR in kinds or not mixed:
+            lower_builtin(function, *kinds)(lowered)
 
 
 def _operation(count: int, result: Any = VECTOR) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

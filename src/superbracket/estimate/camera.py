@@ -80,7 +80,9 @@ def estimate(
             fill=ours and not options.uncertainty,
         )
     with stages.stage("tuning", 0.33, 0.35):
-        model = tune(agreement.model, agreement.overview, factor) if ours and not options.fast else untuned(agreement.model)
+        model = (
+            tune(agreement.model, agreement.overview, factor) if ours and not options.fast else untuned(agreement.model)
+        )
     return Estimate(model, order, chosen.left_out, originals, agreement, noise, source, anchored)
 
 
@@ -130,6 +132,8 @@ def _shading(shot: Shot, reference: Preview) -> Lattice | None:
     """The gains that a raw file asks for, at the pixels of the reference's preview."""
     if shot.frame.sensor is None or (gains := shot.frame.sensor.shading) is None:
         return None
-    seen = shot.motion.locate(grid(*reference.fullness.shape, (reference.factor - 1) / 2, reference.factor))
+    seen = shot.motion.locate(
+        grid(len(reference.fullness), reference.fullness.shape[1], (reference.factor - 1) / 2, reference.factor)
+    )
     nodes: Array = seen * (np.subtract(gains.shape[1::-1], 1) / np.subtract(shot.frame.size[::-1], 1))
     return Lattice.binned(Lattice.binned(gains, 1).at(nodes), reference.factor)

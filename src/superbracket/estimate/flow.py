@@ -58,7 +58,7 @@ def _refine(centres: Array, seen: Array, precision: Array, homography: Array, fr
         normal = weighted.T @ slopes.reshape(-1, len(free))
         normal += np.diag(1e-6 * np.diag(normal) + 1e-12)
         homography.flat[free] += np.linalg.solve(normal, weighted.T @ (seen - now).ravel())
-    return homography
+    return np.asarray(homography)
 
 
 def _drift(error: Array, precision: Array) -> Array | None:
@@ -66,7 +66,7 @@ def _drift(error: Array, precision: Array) -> Array | None:
     drift = np.zeros_like(error)
     for sigma in DRIFT_SIGMAS if min(error.shape[:2]) >= 5 else ():
         left = error - drift
-        bell = cv2.getGaussianKernel(2 * round(2.5 * sigma) + 1, sigma)
+        bell: Array = cv2.getGaussianKernel(2 * round(2.5 * sigma) + 1, sigma)
         bell /= bell.max()
         spread = float(np.mean(np.minimum((left**2).sum(axis=2), 100))) + 1e-4
         local = np.zeros_like(left)

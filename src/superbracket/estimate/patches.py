@@ -100,7 +100,7 @@ class Sampler:
             x, y = x - corners[:, :1].astype(np.float32), y - corners[:, 1:].astype(np.float32)
         else:
             planes = self.whole
-        x, y = ((along + 0.5) / level.step - 0.5 for along in (x, y))
+        x, y = (np.asarray((along + 0.5) / level.step - 0.5, np.float32) for along in (x, y))
         tone, weight = (cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for plane in planes)
         return tone, weight * inside
 

@@ -53,9 +53,9 @@ class Preview:
         middle = (self.factor - 1) / 2
         points = grid(-(-size[0] // step), -(-size[1] // step), middle, self.factor * step)
         where = (motion.locate(points) - middle) / self.factor
-        light = cv2.remap(self.light, where, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        light = cv2.remap(self.light, where, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         fullest = cv2.dilate(self.fullness, np.ones((3, 3), np.uint8))
-        fullness = cv2.remap(fullest, where, None, cv2.INTER_NEAREST, None, cv2.BORDER_CONSTANT, ABSENT)  # type: ignore[call-overload]
+        fullness = cv2.remap(fullest, where, None, cv2.INTER_NEAREST, None, cv2.BORDER_CONSTANT, ABSENT)
         return replace(self, light=light, fullness=fullness)
 
 

@@ -21,7 +21,7 @@ def choose_reference(shots: Sequence[Shot], previews: Sequence[Preview], homogra
     """The sharpest of the well-exposed frames. Among those about as sharp, the exposure counts too."""
     exposed = np.array([preview.well_exposed + 1e-3 * float(preview.tone.std()) for preview in previews])
     best = int(exposed.argmax())
-    rivals = np.flatnonzero(exposed >= WELL_EXPOSED * exposed[best])
+    rivals = [n for n, share in enumerate(exposed) if share >= WELL_EXPOSED * exposed[best]]
     spacing = max(previews[best].tone.shape) / 30
     corners = cv2.goodFeaturesToTrack(previews[best].tone, CORNERS, 0.01, spacing, blockSize=5)
     if len(rivals) == 1 or corners is None:
@@ -34,10 +34,10 @@ def choose_reference(shots: Sequence[Shot], previews: Sequence[Preview], homogra
             )
         )
     )
-    against = scores / scores[list(rivals).index(best)]
+    against = scores / scores[rivals.index(best)]
     sharpness = np.array([np.median(row[row > 0]) if (row > 0).sum() >= 5 else 1.0 for row in against])
     sharpness /= sharpness.max()
-    return int(rivals[np.argmax(exposed[rivals] * sharpness * (sharpness >= SHAKEN))])
+    return rivals[np.argmax(exposed[rivals] * sharpness * (sharpness >= SHAKEN))]
 
 
 def _sharpness(shot: Shot, points: Array) -> Array:

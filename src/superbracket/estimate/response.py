@@ -49,7 +49,7 @@ def fit_radiometry(
     order, count = by_brightness(views), len(views)
     pairs = [(order[n], order[n + gap]) for gap in (1, 2, 4, 8, 16) for n in range(count - gap)]
     flatness = list(threaded(_flatness, views))
-    points = list(threaded(lambda p: _comparagram(*(views[n] for n in p), flatness[p[0]] + flatness[p[1]]), pairs))
+    points = list(threaded(lambda p: _comparagram(views[p[0]], views[p[1]], flatness[p[0]] + flatness[p[1]]), pairs))
     first, second = np.repeat(np.reshape(pairs, (-1, 2)), [len(p[0]) for p in points], axis=0).T.astype(int)
     a, b, support = np.concatenate([np.empty((3, 0)), *points], axis=1)
     frames = np.eye(count)[second] - np.eye(count)[first]

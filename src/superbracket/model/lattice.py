@@ -25,7 +25,7 @@ class Lattice:
         """The values (rows, columns, planes) at points (rows, columns, xy)."""
         nodes = ((points - self.origin) / self.spacing).astype(np.float32)
         flat = nodes.reshape(len(nodes), -1, 2)
-        found = [cv2.remap(plane, flat, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) for plane in self.values]  # type: ignore[call-overload]
+        found = [cv2.remap(plane, flat, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) for plane in self.values]
         return np.stack(found, axis=-1).reshape(*points.shape[:-1], -1)
 
 

@@ -135,7 +135,7 @@ class Block:
         frame, length = shot.frame, (window.height + 4) * window.width
         if self.crop.shape[1] < length:
             self.crop = planes(sample.CROP_PLANES, length * 5 // 4)
-        pattern = frame.sensor.pattern if frame.sensor and frame.mosaic else NO_PATTERN
+        pattern = NO_PATTERN if frame.sensor is None or frame.sensor.pattern is None else frame.sensor.pattern
         sample.decode(frame.pixels, shot.table, pattern, float(shot.clip), tuple(window), self.crop)
         if frame.alpha is not None:
             rows = np.arange(window.top, window.top + window.height)

@@ -14,7 +14,7 @@ from ..lanes import LANES, Lanes, exp, least, load, log, most, root, splat, stor
 from ..model.shot import LUMA
 from .prior import COLOUR, directions, reweigh, stiffness, tension
 from .sample import bicubic, cubic
-from .tile import Tile, add, blur, convolve, fold, misfit, span
+from .tile import Tile, blur, convolve, fold, misfit, plain, span
 from .weigh import WEIGHT, luma
 
 RED, GREEN, BLUE = LUMA
@@ -153,7 +153,7 @@ def measure_chroma(tile: Tile, data: Data, work: Work) -> None:
 @kernel
 def pull_on_chroma(tile: Tile, coarse: Tile, taps: Array, work: Work) -> None:
     """The force on blue and red differences, through the file's own chroma blur."""
-    phases, chroma, spare = tile.grid**2, work.chroma, np.int64(5)
+    phases, chroma, spare = tile.grid**2, work.chroma, plain(5)
     for k in range(2):
         for i in span(coarse, 0):
             total = splat(0.0)
@@ -251,7 +251,7 @@ def solve(tile: Tile, coarse: Tile, data: Data, settings: Settings, work: Work) 
     for k in range(channels):
         layers = range(4 * k, 4 * channels * data.layers, 4 * channels)
         fold(tile, data.samples, layers, data.corner, data.stride, work.inner, work.folded[k])
-        misfit(tile, work.folded[k], 0.0, work.x, np.int64(3), work.density, k)
+        misfit(tile, work.folded[k], 0.0, work.x, plain(3), work.density, k)
         blur(tile, taps, work.density, k, work.density, k, work.scratch)
     if channels == 1:
         measure_chroma(tile, data, work)
@@ -264,8 +264,8 @@ def solve(tile: Tile, coarse: Tile, data: Data, settings: Settings, work: Work) 
         pull(tile, coarse, taps, settings.chroma_taps, work)
         step(tile, settings.rows, settings.schedule[n, 0], settings.schedule[n, 1], work)
         if settings.schedule[n, 3]:
-            blur(tile, settings.notch, work.u, np.int64(0), work.u, np.int64(0), work.scratch)
-            blur(tile, settings.notch, work.velocity, np.int64(0), work.velocity, np.int64(0), work.scratch)
+            blur(tile, settings.notch, work.u, plain(0), work.u, plain(0), work.scratch)
+            blur(tile, settings.notch, work.velocity, plain(0), work.velocity, plain(0), work.scratch)
         advance(tile, work)
 
 
@@ -289,6 +289,6 @@ def deliver(
         for column in range(grid):
             row = tile.start + (y % grid * grid + column) * tile.pitch + first + y // grid * tile.width
             for x in range(width):
-                i, j = np.uint64(row + x), np.uint64((left + x) * grid + column)
+                source, target = np.uint64(row + x), np.uint64((left + x) * grid + column)
                 for plane in range(3):
-                    out[top * grid + y, j, plane] = q[plane, i]
+                    out[top * grid + y, target, plane] = q[plane, source]

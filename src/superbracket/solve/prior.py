@@ -6,7 +6,7 @@ alone. Colour is far stiffer than luma, and gives way where either has an edge.
 
 from ..colour import Array
 from ..compiled import inline, kernel
-from ..lanes import LANES, Lanes, load, splat, store
+from ..lanes import Lanes, load, splat, store
 from .tile import Tile, blur, compass, span
 
 COLOUR = 4  # the first of the four planes of colour weights; luma's come before

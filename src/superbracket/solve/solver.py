@@ -1,7 +1,5 @@
 """Any box of the result: gather the frames into a block, and solve it tile by tile."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -20,7 +18,7 @@ HALO = 5  # coarse pixels around a tile that are solved and dropped
 RIM = 3  # and those around a block, which the ghost test needs
 INSIDE = (TILE[0] - 2 * HALO, TILE[1] - 2 * HALO)
 SUBSAMPLED, WHOLE = (6 / 16, 4 / 16, 1 / 16), (1, 0, 0)  # JPEG's halving and doubling of chroma, as a blur
-SHARPENING = 0.45  # of the frames' mean without a solve: it makes up for interpolating them
+SHARPENING = 0.33  # of the frames' mean without a solve: it makes up for interpolating them
 WIDEST_LENS = 0.7  # pixels
 NOTCH = np.array([0.8, 0.15, -0.06, 0.01], np.float32)  # flat, but for taking two thirds off the finest pattern
 WINDOW = 0.26  # σ in coarse pixels, over which the prior judges an edge

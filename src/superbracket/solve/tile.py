@@ -49,6 +49,12 @@ def bilinear(tile: Tile, row: Array, column: Array, y: Array, x: Array) -> tuple
 
 
 @inline
+def plain(number: int) -> int:
+    """Numba compiles a kernel afresh for each literal that it is called with, but not for this."""
+    return np.int64(number)  # type: ignore[return-value]
+
+
+@inline
 def span(tile: Tile, phase: int) -> range:
     first = tile.start + phase * tile.pitch
     return range(first, first + tile.height * tile.width, LANES)
@@ -87,7 +93,7 @@ def convolve(tile: Tile, steps: Array, taps: Array, source: Array, plane: int, o
 
 @inline
 def blur(tile: Tile, taps: Array, source: Array, plane: int, out: Array, into: int, scratch: Array) -> None:
-    first = np.int64(0)  # Numba would compile a kernel afresh for a literal
+    first = plain(0)
     convolve(tile, tile.across, taps, source, plane, scratch, first)
     convolve(tile, tile.down, taps, scratch, first, out, into)
 

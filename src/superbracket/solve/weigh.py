@@ -23,6 +23,7 @@ PRECISION, MISFIT, SCRATCH, OWN, UNSURE, FIT, IN_MEAN = range(7)
 TONE_ERROR = 0.015  # of √light: what a fitted response leaves between frames
 BLOWN_TONE_ERROR, BLOWN_ALIASING = 0.06, 0.1  # what is added to that, and to aliasing, beside blown pixels
 FILL_NOISE = 0.08  # of √light: the most that a frame may have, to fill in a blown pixel
+TOO_DARK = 0.75  # of √light: far under the level at which a pixel is blown, a frame shows something else
 FULL_COVER = 4.0  # what one frame adds; a quarter of it is enough to measure a pixel
 GHOST = 7.0  # squared deviations, averaged over 3×3 pixels, at which a frame's weight is halved
 
@@ -62,6 +63,7 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         # A frame too short to show a blown pixel through its noise would fill it with specks.
         blown = (1 - known) * below(1e-12, load(mean, BOUND, i))
         fit = 1 - blown * unit(variance / (FILL_NOISE**2 * level) - 1)
+        fit *= 1 - blown * unit((TOO_DARK - own / most(so_far, 1e-9)) / 0.15)
         store(out, PRECISION, i, 1 / (variance + softness * texture))
         store(out, FIT, i, fit)
         store(out, IN_MEAN, i, (variance + softness * texture) / (variance + (softness + known * common) * texture))

@@ -1,0 +1,88 @@
+"""A frame's own curve and smooth gain. Phones tone every frame in their own way, so no single response fits them all."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..colour import Array
+from ..model.lattice import Lattice
+from ..model.shot import Shot
+from .mean import SQUARE, TONE_ERROR, Mean, luma_of
+
+SPARSE = 3  # tones are fitted at every third pixel
+LEVELS = 20  # of a frame's own curve
+GAIN_SIGMAS = (0.12, 0.02)  # of the picture's long side
+UNNOTICED = 0.01  # a log ratio that is not worth a correction
+
+
+def match_tones(
+    shot: Shot, light: Array, variance: Array, usable: Array, mean: Mean, factor: int, curves: bool
+) -> tuple[Shot, Array]:
+    """The shot and its light, under the curve and the smooth gain that match it to the mean."""
+    sparse = np.s_[SPARSE // 2 :: SPARSE, SPARSE // 2 :: SPARSE]
+    own, wanted = (np.ascontiguousarray(cv2.blur(picture, (SPARSE, SPARSE))[sparse]) for picture in (light, mean.light))
+    if min(own.shape[:2]) < 4:
+        return shot, light
+    known = cv2.erode(usable * (mean.cover > 1), SQUARE)[sparse]
+    noise = (variance + 1 / (mean.weight * factor + 1e-12))[sparse][..., None]
+    lift = np.sqrt(noise)
+    ratio = np.log((np.maximum(wanted, 0) + lift) / (np.maximum(own, 0) + lift))
+    rough = cv2.morphologyEx(np.log(np.maximum(luma_of(wanted), 0) + lift[..., 0]), cv2.MORPH_GRADIENT, SQUARE)
+    doubt = TONE_ERROR**2 + noise / (np.maximum(wanted, 0) + lift) ** 2 + (0.04 * rough[..., None]) ** 2
+    weight = known[..., None] * TONE_ERROR**2 / doubt
+
+    tone = np.sqrt(np.clip((own + wanted) * (0.5 * shot.exposure), 0, 1))
+    curve = np.array([_own_curve(tone[..., c], ratio[..., c], weight[..., c], curves) for c in range(3)], np.float32)
+    if curve.any():
+        gains = np.exp(curve)
+        ratio -= _along(curve, own * np.float32(shot.exposure))
+        light = light * _along(gains, light * np.float32(shot.exposure))
+        shot = replace(shot, table=np.ascontiguousarray(shot.table * _along(gains, shot.table.T).T))
+    smooth = _smooth_gain(ratio, weight)
+    if smooth.any():
+        gain = cv2.resize(np.exp(smooth), light.shape[1::-1])
+        if shot.gain is None:
+            shot = replace(shot, gain=Lattice.binned(np.exp(smooth), SPARSE * factor))
+        else:
+            shot = replace(shot, gain=replace(shot.gain, values=shot.gain.values * np.moveaxis(gain, -1, 0).copy()))
+        light = light * gain
+    return shot, light
+
+
+def _own_curve(tone: Array, ratio: Array, weight: Array, curved: bool) -> Array:
+    """The log gain at each of 256 tones of √light; the same at all unless `curved`."""
+    bins, ratio, weight = (tone.ravel() * (LEVELS - 1) + 0.5).astype(np.intp), ratio.ravel(), weight.ravel()
+    steps = np.diff(np.eye(LEVELS), axis=0)
+    stiffness = (30 if curved else 1e9) * steps.T @ steps + 3 * np.eye(LEVELS) / LEVELS
+    curve: Array = np.zeros(LEVELS)
+    for spread in (0.3, 0.1, 0.05):
+        robust = weight / (1 + ((ratio - curve.astype(np.float32)[bins]) / spread) ** 2) ** 2
+        curve = np.linalg.solve(
+            np.diag(np.bincount(bins, robust, LEVELS)) + stiffness, np.bincount(bins, robust * ratio, LEVELS)
+        )
+    if np.sqrt(np.sum(robust * curve[bins] ** 2) / (robust.sum() + 1e-9)) < UNNOTICED / 2:
+        return np.zeros(256)
+    return np.asarray(np.interp(np.linspace(0, LEVELS - 1, 256), np.arange(LEVELS), curve))
+
+
+def _along(curves: Array, light: Array) -> Array:
+    """Each channel's curve (3, 256) at the tones of `light` (rows, [columns,] 3)."""
+    tones = cv2.convertScaleAbs(np.sqrt(np.maximum(light, 0)).reshape(len(light), -1, 3), alpha=255)
+    return np.asarray(cv2.LUT(tones, np.ascontiguousarray(curves.T[None]))).reshape(light.shape)
+
+
+def _smooth_gain(ratio: Array, weight: Array) -> Array:
+    """The part of a log ratio that varies slowly. It is too stiff, and too timid, to explain away a ghost."""
+    gain = np.zeros_like(ratio)
+    for share in GAIN_SIGMAS:
+        width = 2 * round(1.2 * share * max(ratio.shape[:2])) + 1
+
+        def blurred(values: Array, width: int = width) -> Array:
+            return np.asarray(cv2.blur(cv2.blur(values, (width, width)), (width, width)))
+
+        left = ratio - gain
+        robust = weight / (1 + (left**2).mean(axis=2, keepdims=True) / 0.2**2) ** 2
+        gain += blurred(robust * left) / (blurred(robust) + 0.01 + 3 / width**2)
+    needed = np.sum(weight * gain**2) / (weight.sum() + 1e-9) > UNNOTICED**2
+    return np.asarray(gain * needed)
