@@ -40,7 +40,7 @@ def main(folder: Path, megapixels: float, frames: int, suffix: str) -> None:
         light += deviation * grain[top : top + height, left : left + scene.shape[1]]
         path = folder / f"{number:03}.{suffix}"
         if suffix == "dng":
-            write_dng(path, sense(light))
+            write_dng(path, sense(light), seconds=0.01 * 2.0 ** float(stop))
         else:
             Shot(curve[(np.sqrt(light.clip(0, 1)) * 4095).astype(np.uint16)], 2.0 ** float(stop), pose).save(path)
 

@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import COMMAND, best, bracket, run
+from timing import COMMAND, Run, best, bracket, run
 
 OPENCV = [sys.executable, Path(__file__).with_name("opencv.py")]
 RACES = [("out.hdr", 1, []), ("out.hdr", 2, []), ("out.jpg", 1, []), ("out.hdr", 1, ["--fast"])]
@@ -25,6 +25,10 @@ SIZES = [(0.3, 5), (3, 5), (12, 5), (60, 5), (3, 2), (3, 20), (3, 100), (24, 30)
 
 def merge(photos: list[Path], out: Path, *options: object) -> list[object]:
     return [*COMMAND, "merge", *photos, "-o", out, "--quiet", "--overwrite", *options]
+
+
+def against(name: str, each: Run, plain: Run) -> str:
+    return f"{name:36}{each.seconds / plain.seconds:5.2f} × {each.megabytes / plain.megabytes:5.2f} ×"
 
 
 def peers(work: Path, photos: list[Path]) -> Iterator[str]:
@@ -53,19 +57,18 @@ def features(work: Path, _: list[Path]) -> Iterator[str]:
     plain = best(*merge(photos, exr))
     yield f"{'5 × 3 MP JPEG into EXR at ×2':36}{plain.seconds:5.1f} s {plain.megabytes:5.0f} MB"
     for name, words in jobs.items():
-        each = best(*words, rounds=2)
-        yield f"{name.format('.'):36}{each.seconds / plain.seconds:5.2f} × {each.megabytes / plain.megabytes:5.2f} ×"
+        yield against(name.format("."), best(*words, rounds=2), plain)
     shutil.rmtree(work / "merged", ignore_errors=True)
     card = bracket(work, 3, 50)[0].parent
     each = run(*COMMAND, "batch", card, "-o", work / "merged", "--group-size", 5, "--format", "exr", "--quiet")
-    yield f"{'batch, a set of ten':36}{each.seconds / 10 / plain.seconds:5.2f} × {each.megabytes / plain.megabytes:5.2f} ×"
+    yield against("batch, each of ten sets", Run(each.seconds / 10, each.megabytes), plain)
 
 
 def sizes(work: Path, _: list[Path]) -> Iterator[str]:
     for megapixels, frames in SIZES:
         each = run(*merge(bracket(work, megapixels, frames), work / "out.jpg"))
         rate = 1000 * each.seconds / (megapixels * frames)
-        yield f"{frames:3} × {megapixels:4} MP {each.seconds:6.1f} s {each.megabytes:6.0f} MB {rate:6.0f} ns a pixel read"
+        yield f"{frames:3} × {megapixels:4} MP {each.seconds:6.1f} s {each.megabytes:6.0f} MB {rate:6.0f} ns a pixel"
 
 
 def cores(work: Path, photos: list[Path]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A frame's own curve and smooth gain. Phones tone every frame in their own way, so no single response fits them all."""
+"""A frame's own curve and smooth gain. Phones tone each frame in their own way, so no one response fits all."""
 
 from dataclasses import replace
 

@@ -202,7 +202,7 @@ def pull(tile: Tile, coarse: Tile, taps: Array, chroma_taps: Array, work: Work) 
 
 @kernel
 def step(tile: Tile, rows: Array, length: float, momentum: float, work: Work) -> None:
-    """Move each pixel by its force over a bound on its curvature, a 3×3 block. `rows` mixes RGB into what is measured."""
+    """Move each pixel by its force over a bound on its curvature, a 3×3 block. `rows` is as in `Settings`."""
     u, q, force, velocity, weights = work.u, work.q, work.force, work.velocity, work.weights
     for phase in range(tile.grid**2):
         near = directions(tile, phase)
