@@ -18,6 +18,7 @@ from ..version import SOFTWARE
 from .camera import FINENESS, MODEL, Camera, Shoot, gather, shoot_bracket, shoot_pair
 from .poster import BOOKS, PRINT, STAR, SUN, Column, draw_poster
 from .scene import draw_scene
+from .score import compressed, psnr
 
 SIZE = (500, 750)  # of a shot
 STOPS = tuple(range(-4, 5))
@@ -26,7 +27,6 @@ PAIR_STOPS = 4
 PAIR_LIGHT = 3.0  # the bright shot is metered for the room
 SMALL_SENSOR = Camera(full_well=3000, read_noise=3)
 WELL_EXPOSED = (16, 235)  # codes
-MU = 5000  # of the μ-law, under which an error counts about equally in light and shade
 POSTER_QUALITY = 84
 
 
@@ -59,11 +59,8 @@ def show_merge(shoot: Shoot, folder: Path, progress: Progress) -> list[str]:
     truth = shoot.truth(SCALE)
     single = cv2.resize(as_stored(paths[shoot.reference]), truth.shape[1::-1], interpolation=cv2.INTER_LANCZOS4)
     exposed = (single.max(axis=2) <= WELL_EXPOSED[1]) & (single.max(axis=2) >= WELL_EXPOSED[0])
-    brightest = 2.0 ** -min(STOPS)
-    wanted, *estimates = (
-        np.log1p(MU * np.clip(light / brightest, 0, 1)) / np.log1p(MU)
-        for light in (truth, shoot.camera.light_at(single / 255), result.radiance)
-    )
+    lights = truth, shoot.camera.light_at(single / 255), result.radiance
+    wanted, *estimates = (compressed(light, 2.0 ** -min(STOPS)) for light in lights)
     before, after = (psnr(estimate, wanted) for estimate in estimates)
     detail = psnr(estimates[1][exposed], wanted[exposed]) - psnr(estimates[0][exposed], wanted[exposed])
 
@@ -104,11 +101,6 @@ def show_correction(shoot: Shoot, folder: Path, progress: Progress) -> list[str]
         f"Corrected a pair: {ours:.1f} dB against a shot from a tripod. The dark shot, brightened, has {noisy:.1f} dB, "
         f"and the blurred one {blurred:.1f} dB."
     ]
-
-
-def psnr(estimate: Array, truth: Array) -> float:
-    """In dB, for values in 0..1."""
-    return float(-10 * np.log10(np.mean((estimate - truth) ** 2)))
 
 
 def as_stored(path: Path) -> Array:
