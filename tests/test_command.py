@@ -45,6 +45,12 @@ def test_verbose_names_each_frame(photos, capsys):
     assert all(f"{name}: exposure" in said for name in photos) and "the reference" in said
 
 
+def test_quiet_still_names_a_frame_that_is_left_out(photos, tmp_path, capsys):
+    (tmp_path / "copy.jpg").write_bytes((tmp_path / photos[0]).read_bytes())
+    assert run(["merge", *photos, "copy.jpg", "-o", "a.jpg", "--fast", "--quiet"]) == 0
+    assert capsys.readouterr().err == f"Left out copy.jpg: it is a copy of {photos[0]}.\n"
+
+
 def test_calibrate(photos, tmp_path, capsys):
     assert run(["calibrate", ".", "-o", "camera.json", "--plot", "camera.svg"]) == 0
     assert "Wrote camera.json" in capsys.readouterr().err and (tmp_path / "camera.svg").exists()

@@ -124,6 +124,18 @@ def test_cancelling_keeps_the_earlier_result_and_leaves_nothing_else(visitor, br
     assert (after["error"], after["result"], visitor.files()) == (None, earlier, files)
 
 
+def test_photos_of_one_name_keep_their_own_labels(visitor, bracket):
+    for path in bracket:
+        visitor.upload(path.read_bytes(), "same.jpg", path.stem)
+    visitor.post("group")
+    (page_set,) = visitor.sets()
+    first = page_set["photos"][0]["id"]
+    visitor.choose(page_set, scale=1, reference=first)
+    done = visitor.finish(page_set, "run")
+    assert done["result"]["reference"] == first
+    assert [photo["stops"][:2] for photo in done["photos"]] == ["0 ", "+2", "+4"]
+
+
 def test_folders_stay_apart_and_can_be_joined(visitor, bracket):
     for folder in ("card/one", "card/two"):
         for path in bracket:

@@ -14,6 +14,7 @@ from .estimate.camera import Estimate
 from .estimate.levels import is_linear
 from .estimate.noise import Noise
 from .estimate.response import DISTINCT
+from .findings import left_out_note
 from .frame import Source
 from .gunturk.weights import RANGE, total_variance
 from .io.read import read_frames
@@ -80,7 +81,7 @@ def calibrate(
             "The photos have one exposure level, which cannot calibrate a response. Shoot a bracket: one scene at "
             "five or more shutter speeds, a stop or two apart"
         )
-    notes += [f"Left out {frames[number].name}: {reason}." for number, reason in found.left_out.items()]
+    notes += [left_out_note(frames[number].name, reason) for number, reason in found.left_out.items()]
     if first.frame.sensor or first.frame.pixels.dtype.kind == "f":
         light = np.linspace(0, 1, RANGE + 1)
     elif found.response_source == "fitted":

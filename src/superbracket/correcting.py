@@ -10,7 +10,7 @@ import numpy as np
 
 from .colour import Array
 from .errors import SuperbracketError
-from .findings import Report
+from .findings import LEFT_OUT, Report
 from .frame import Frame, Source
 from .io.read import find_photos, read_frames
 from .io.write import check_outputs
@@ -105,6 +105,6 @@ def developed(frames: Sequence[Frame], options: CorrectOptions, stages: Stages, 
         settings = MergeOptions(scale=1, reference=0, memory=options.memory, smoothing=smoothing, blur=NO_BLUR)
         scene, report = merge_frames(frames, settings, Stages(lambda _, share: advance(share)))
         light = scene.gathered().light
-    report.notes = [note for note in report.notes if note.startswith("Left out")]
+    report.notes = [note for note in report.notes if note.startswith(LEFT_OUT)]
     frame = Frame(first.name, light[..., :1].copy() if scene.grey else light, first.tags, first.path, scene.primaries)
     return frame if first.sensor or scene.curve is None else recoded(frame, scene.curve, first), report

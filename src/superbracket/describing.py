@@ -10,7 +10,7 @@ from .colour import Array, encode_srgb
 from .estimate.agreement import variance_at
 from .estimate.camera import Estimate
 from .estimate.preview import Preview
-from .findings import FrameReport, Report
+from .findings import FrameReport, Report, left_out_note
 from .frame import Frame
 from .model.shot import LUMA, Model, Shot
 from .options import MergeOptions
@@ -30,7 +30,7 @@ def describe(frames: Sequence[Frame], found: Estimate, options: MergeOptions, st
     for number, (frame, preview) in enumerate(zip(frames, found.previews, strict=True)):
         entry = FrameReport(frame.name, frame.tags, _thumbnail(preview, frame), left_out=found.left_out.get(number))
         if entry.left_out:
-            report.notes.append(f"Left out {frame.name}: {entry.left_out}.")
+            report.notes.append(left_out_note(frame.name, entry.left_out))
         else:
             shot = model.shots[found.order.index(number)]
             x, y = (shot.motion.locate(centre) - centre).ravel()

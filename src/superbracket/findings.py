@@ -5,6 +5,12 @@ from dataclasses import dataclass, field
 from .colour import Array
 from .frame import Tags
 
+LEFT_OUT = "Left out "  # how a note on an unused frame begins
+
+
+def left_out_note(name: str, reason: str) -> str:
+    return f"{LEFT_OUT}{name}: {reason}."
+
 
 @dataclass(frozen=True, eq=False)
 class FrameReport:

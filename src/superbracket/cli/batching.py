@@ -51,9 +51,8 @@ def finish(survey: "Survey", folder: Path, results: Path, settings: Settings, te
     def announce(outcome: Outcome) -> None:
         show = terminal.detail if outcome.state is State.FINISHED else terminal.say
         show(f"{outcome.path}: {outcome.state} ({outcome.photos.summary})")
-        if outcome.state is not State.FAILED:
-            for note in outcome.notes:
-                show(f"  {note}")
+        if outcome.state is not State.FAILED and (outcome.state is not State.FINISHED or terminal.verbose):
+            terminal.notes(outcome.notes, f"{outcome.path}: " if terminal.quiet else "  ")
 
     with working(terminal, time_left=True) as progress:
         outcomes = running.run(survey, folder, results, *settings, progress=progress, announce=announce)

@@ -70,8 +70,7 @@ def tell(report: "Report", terminal: Terminal) -> None:
         terminal.detail(f"{frame.name}: {use}")
     for stage, seconds in report.seconds.items():
         terminal.detail(f"{stage}: {seconds:.2f} s")
-    for note in report.notes:
-        terminal.say(note)
+    terminal.notes(report.notes)
 
 
 def calibrate(arguments: Namespace, terminal: Terminal) -> None:
@@ -89,8 +88,7 @@ def calibrate(arguments: Namespace, terminal: Terminal) -> None:
         calibration.save(arguments.output, overwrite=overwrite)
         if arguments.plot:
             calibration.plot(arguments.plot, overwrite=overwrite)
-    for note in calibration.notes:
-        terminal.say(note)
+    terminal.notes(calibration.notes)
     terminal.wrote(paths)
 
 
@@ -103,8 +101,7 @@ def capture(arguments: Namespace, terminal: Terminal) -> None:
     from ..capture import shoot_bracket, shoot_pair, unused
 
     shoot = (shoot_pair if is_pair else shoot_bracket)(arguments.output, options)
-    for note in shoot.notes:
-        terminal.say(note)
+    terminal.notes(shoot.notes)
     for photo, seconds in zip(shoot.photos, shoot.seconds, strict=True):
         terminal.say(f"Shot {photo} at {seconds:.3g} s")
     if not arguments.no_process:

@@ -44,7 +44,7 @@ class Parser(ArgumentParser):
 
     def common(self) -> None:
         loudness = self.add_mutually_exclusive_group()
-        loudness.add_argument("-q", "--quiet", action="store_true", help="Show errors only.")
+        loudness.add_argument("-q", "--quiet", action="store_true", help="Show only errors, and frames left out.")
         loudness.add_argument("-v", "--verbose", action="store_true", help="Show each frame and stage too.")
         self.add_argument("-h", "--help", action="help", help="Show the usual options.")
         self.add_argument("--help-all", action="help", help="Show all options.")

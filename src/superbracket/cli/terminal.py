@@ -59,6 +59,13 @@ class Terminal:
         if self.verbose:
             self.warn(line)
 
+    def notes(self, notes: Sequence[str], about: str = "") -> None:
+        """A frame that was left out is named even when quiet: the result is not made of what was asked for."""
+        from ..findings import LEFT_OUT  # it loads NumPy, which help and usage errors do without
+
+        for note in notes:
+            (self.warn if note.startswith(LEFT_OUT) else self.say)(about + note)
+
     def wrote(self, paths: Sequence[Path], what: str = "") -> None:
         files = ", ".join(f"{path} ({readable(path.stat().st_size)})" for path in paths)
         self.say(f"Wrote {files}{what and ': '}{what}, in {time.perf_counter() - self.began:.1f} s.")

@@ -28,14 +28,13 @@ def describe_set(workspace: Workspace, page_set: PageSet) -> dict[str, Any]:
     if page_set.finished is not None:
         recipe, finished = page_set.finished
         report, scene = finished.report, finished.scene
-        by_name = {photo.path.name: photo for photo in recipe.photos}
-        found = {by_name.get(frame.name): frame for frame in report.frames}
+        found = dict(zip(recipe.photos, report.frames, strict=True))
         result = {
             "id": finished.id,
             "width": scene.width,
             "height": scene.height,
             "look": scene.look,
-            "reference": by_name.get(report.reference, recipe.photos[0]).id,
+            "reference": next(photo.id for photo, frame in found.items() if frame.name == report.reference),
             "outdated": recipe != page_set.recipe(),
             "figures": word_figures(report.figures),
             "notes": [workspace.in_users_words(note) for note in report.notes],

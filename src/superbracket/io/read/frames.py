@@ -48,8 +48,8 @@ def read_frames(
 
     def decoded() -> Iterable[Frame]:
         frames = threaded(lambda header: _in_form(header, form), headers, threads=threads, ahead=threads)
-        for done, frame in enumerate(frames, 1):
-            yield frame
+        for done, (frame, name) in enumerate(zip(frames, _distinct_names(headers), strict=True), 1):
+            yield replace(frame, name=name)
             if advance is not None:
                 advance(done / len(headers))
 
@@ -92,6 +92,19 @@ def _header(source: Source, number: int) -> Header:
     return Header(
         Path(name), size, Tags(), "", lambda: Picture(array), array=True, channels=channels, sample_bytes=sample_bytes
     )
+
+
+def _distinct_names(headers: Sequence[Header]) -> list[str]:
+    """Notes and reports know a frame by its name, so one that repeats gets its position: "a (2).jpg"."""
+    names, taken = [], {header.path.name for header in headers}
+    repeats = Counter(header.path.name for header in headers)
+    for number, header in enumerate(headers, 1):
+        path = header.path
+        while repeats[header.path.name] > 1 and path.name in taken:
+            path = path.with_stem(f"{path.stem} ({number})")
+        names.append(path.name)
+        taken.add(path.name)
+    return names
 
 
 def _common_form(headers: Sequence[Header]) -> Form:
