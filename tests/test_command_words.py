@@ -60,9 +60,9 @@ def test_printed_numbers_read_back(times, separator):
 
 
 def test_flags_fill_the_options():
-    words = "--no-align --memory 1.5GB --scale 3 --look Vivid --ev -1/3 --dark d1 d2 --gain-map --blur-size 5"
+    words = "--no-align --memory 1.5GB --scale 3 --look Vivid --ev -1/3 --dark d1 d2 --gain-map --blur 1.5"
     arguments = merge_words(*words.split())
-    expected = MergeOptions(align=False, memory=3 << 29, scale=3, dark=(Path("d1"), Path("d2")), blur_size=5)
+    expected = MergeOptions(align=False, memory=3 << 29, scale=3, dark=(Path("d1"), Path("d2")), blur=1.5)
     assert filled(MergeOptions, arguments) == expected
     assert filled(OutputOptions, arguments) == OutputOptions(look="vivid", ev=-1 / 3, gain_map=True)
     assert filled(MergeOptions, merge_words()) == MergeOptions()

@@ -24,6 +24,16 @@ def light(frames):
     return merge(frames, reference=0).radiance
 
 
+def test_arguments_as_people_write_them(frames, tmp_path):
+    result = merge(frames, scale=1.0, reference=np.int64(1), fast=True, uncertainty=True, outputs=tmp_path / "a.jpg")
+    assert (result.report.reference, result.scene.height) == ("array 2", len(frames[0]))
+    assert (tmp_path / "a.jpg").exists() and "Only EXR files hold the uncertainty" in result.report.notes[-1]
+    with pytest.raises(SuperbracketError, match="one list"):
+        merge(*frames[:2])
+    with pytest.raises(SuperbracketError, match="iterations does not go with the default"):
+        merge(frames, iterations=3)
+
+
 def stranger(seed):
     return bracket(pebbles(seed=seed), (0,))[0]
 

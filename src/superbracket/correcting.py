@@ -13,7 +13,7 @@ from .errors import SuperbracketError
 from .findings import LEFT_OUT, Report
 from .frame import Frame, Source
 from .io.read import find_photos, read_frames
-from .io.write import check_outputs
+from .io.write import Outputs, check_outputs, listed_outputs
 from .options import CorrectOptions, MergeOptions, OutputOptions
 from .pair.describe import add_crop, frame_reports
 from .pair.methods import by_fusion, by_mapping
@@ -33,7 +33,7 @@ def correct(
     options: CorrectOptions | None = None,
     progress: Progress | None = None,
     stream: bool = False,
-    outputs: Sequence[str | os.PathLike[str]] = (),
+    outputs: Outputs = (),
     output_options: OutputOptions | None = None,
     **changes: Any,
 ) -> Result:
@@ -43,6 +43,7 @@ def correct(
     and `outputs` are as in `merge`.
     """
     options, stages = replace(options or CorrectOptions(), **changes), Stages(progress)
+    outputs = listed_outputs(outputs)
     sources = [source for photo in photos for source in find_photos(photo)]
     inputs = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     if len(sources) < 2:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .describing import describe, keep_crop
 from .errors import OptionError, SuperbracketError
 from .estimate.camera import Estimate, estimate
@@ -17,7 +19,7 @@ from .frame import Frame, Source
 from .io.read import find_photos, read_frames, reoriented
 from .io.read.folders import listed
 from .io.read.frames import HELD_SHARE
-from .io.write import check_outputs
+from .io.write import Outputs, check_outputs, listed_outputs
 from .measure.aligned import aligned_paths, save_aligned
 from .measure.luminance import white_luminance
 from .measure.preparing import check_settings, is_measurement, prepared
@@ -37,7 +39,7 @@ def merge(
     *,
     progress: Progress | None = None,
     stream: bool = False,
-    outputs: Sequence[str | os.PathLike[str]] = (),
+    outputs: Outputs = (),
     output_options: OutputOptions | None = None,
     **changes: Any,
 ) -> Result:
@@ -46,7 +48,9 @@ def merge(
     The result holds its pixels, unless they `stream`: they are then solved as `save` writes them. `outputs` are
     checked before the work starts, and written that way.
     """
-    stages = Stages(progress)
+    if isinstance(options, str | os.PathLike | np.ndarray):
+        raise OptionError("merge takes its photos as one list, as in merge([first, second])")
+    stages, outputs = Stages(progress), listed_outputs(outputs)
     sources, options, inputs = settle(photos, replace(options or MergeOptions(), **changes))
     check_outputs(outputs, inputs=inputs, options=output_options)
     with stages.stage("reading", 0, 0.1) as advance:
@@ -142,10 +146,10 @@ def _position(reference: Path | str | int | None, sources: Sequence[Source]) -> 
     """Where the reference is among the photos. In a folder, its bare name will do."""
     if reference is None:
         return None
-    if isinstance(reference, int):
+    if isinstance(reference, int | np.integer):
         if not 0 <= reference < len(sources):
             raise OptionError(f"reference must lie between 0 and {len(sources) - 1}")
-        return reference
+        return int(reference)
     paths = {n: Path(source) for n, source in enumerate(sources) if isinstance(source, str | os.PathLike)}
     same = [n for n, path in paths.items() if path.resolve() == Path(reference).resolve()]
     named = [n for n, path in paths.items() if path.name == str(reference)]

@@ -79,6 +79,8 @@ class MergeOptions:
             raise OptionError(f"smoothing does not go with the method {self.method}, whose prior has prior-variance")
         if self.fast and self.method != "default":
             raise OptionError(f"fast does not go with the method {self.method}")
+        check_paper_only(self, "blur_size", "sensor_variance", "rounding_variance", "prior_variance")
+        check_paper_only(self, "start", "iterations", "step")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +106,7 @@ class CorrectOptions:
         check_choices(self)
         check_positive(self, "memory", "seed_reach", "colour_sigma", "bend_sigma")
         check_positive(self, "seeds", or_zero=True)
+        check_paper_only(self, "seeds", "seed_reach", "colour_sigma", "bend_sigma")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,8 +177,17 @@ class CaptureOptions:
 def check_choices(options: Any) -> None:
     for option in fields(options):
         value, choices = getattr(options, option.name), get_args(option.type)
-        if get_origin(option.type) is Literal and value not in choices:
-            raise OptionError(f"{option.name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+        if get_origin(option.type) is Literal:
+            if value not in choices:
+                raise OptionError(f"{option.name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+            object.__setattr__(options, option.name, choices[choices.index(value)])  # a scale of 2.0 becomes 2
+
+
+def check_paper_only(options: MergeOptions | CorrectOptions, *names: str) -> None:
+    """The default method would ignore these settings."""
+    for name in names:
+        if options.method == "default" and getattr(options, name) != getattr(type(options), name):
+            raise OptionError(f"{name.replace('_', '-')} does not go with the default method; choose the method paper")
 
 
 def check_positive(options: Any, *names: str, or_zero: bool = False) -> None:

@@ -75,7 +75,7 @@ def calibrate(parser: Parser) -> None:
 
 
 def render(parser: Parser) -> None:
-    parser.path("radiance", metavar="RADIANCE", help="An EXR, HDR or float TIFF.")
+    parser.path("radiance", metavar="RADIANCE", help="An EXR, HDR, float TIFF or DNG, as merge writes them.")
     parser.outputs()
     parser.flags(OutputOptions)
 

@@ -89,7 +89,7 @@ def compile_notice(terminal: Terminal) -> Iterator[None]:
     class Listener(event.Listener):
         def on_start(self, _: object) -> None:
             if first.acquire(blocking=False):
-                terminal.say("Compiling for this processor. This happens once, and takes up to half a minute.")
+                terminal.say("Compiling for this processor. Each part needs this once, for up to half a minute.")
 
         def on_end(self, _: object) -> None:
             pass

@@ -71,7 +71,7 @@ def blaming(source: Path | str) -> Iterator[None]:
     except SuperbracketError:
         raise
     except Exception as error:  # on a damaged file, codecs raise every kind
-        raise SuperbracketError(f"cannot read {source}: {_cause(error)}") from error
+        raise SuperbracketError(f"Cannot read {source}: {_cause(error)}") from error
 
 
 def _cause(error: Exception) -> str:

@@ -46,7 +46,7 @@ def _photos_in(folder: Path) -> list[Path]:
     photos = [path for path in candidates if path in raws or (_shot(path) not in shots and not read_header(path).ours)]
     if not photos:
         but = ", only superbracket's own results; name them to use them" if candidates else ""
-        raise SuperbracketError(f"there are no photos in {folder}{but}")
+        raise SuperbracketError(f"There are no photos in {folder}{but}")
     return photos
 
 

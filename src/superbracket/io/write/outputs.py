@@ -50,6 +50,12 @@ FORMATS = {
 }
 SUFFIXES = tuple(FORMATS)
 
+Outputs = PathLike | Iterable[PathLike]
+
+
+def listed_outputs(outputs: Outputs) -> list[PathLike]:
+    return [outputs] if isinstance(outputs, str | os.PathLike) else list(outputs)
+
 
 def check_outputs(
     paths: Iterable[PathLike],
@@ -91,6 +97,8 @@ def write_scene(scene: Scene, paths: Sequence[Path], options: OutputOptions, pla
     for asked, flag, kind in ((options.gain_map, "--gain-map", JPEG), (options.linear, "--linear", TIFF)):
         if asked and kind not in kinds:
             job.notes.append(f"{flag} changes only {kind.name} files, and none was written.")
+    if scene.uncertain and FORMATS[".exr"] not in kinds:
+        job.notes.append("Only EXR files hold the uncertainty, and none was written.")
     sinks: dict[Path, Sink[Any]] = {}
 
     def encode(pieces: list[Strip]) -> list[Any]:
