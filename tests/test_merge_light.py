@@ -42,11 +42,8 @@ def tagged(folder, frames, times, apertures=(8,) * 4, speeds=(100,) * 4):
     return folder
 
 
-SOFT = pytest.mark.xfail(strict=True, reason="interpolating very sharp, clean frames leaves their mean 1% behind")
-
-
 @pytest.mark.parametrize("scale", [1, 2, 3, 4])
-@pytest.mark.parametrize("fast", [False, pytest.param(True, marks=SOFT)])
+@pytest.mark.parametrize("fast", [False, True])
 def test_every_scale_beats_the_reference(scale, fast):
     frames, truth = bracket(room(), STOPS), shrunk(room(), scale)
     light = merge(frames, reference=0, scale=scale, fast=fast).radiance
@@ -128,12 +125,13 @@ def test_a_float_frame_passes_through_scale_one(gain):
     assert_allclose(merge([light], scale=1).radiance, light, rtol=1e-3, atol=1e-5 * gain)
 
 
-@pytest.mark.xfail(strict=True, reason="float light is scaled by its peak, which leaves the rest under fixed floors")
-def test_float_frames_with_an_unclipped_sun_are_aligned():
-    scene = painted(pebbles(), disc(50, 50, 3, FINE), 3e4)
+@pytest.mark.parametrize("sun", [3e2, 3e4, 3e5])
+def test_float_frames_with_an_unclipped_sun_are_aligned(sun):
+    scene = painted(pebbles(), disc(50, 50, 3, FINE), sun)
     frames = [seen(scene, shift) * np.float32(2.0**stop) for shift, stop in zip(SHIFTS, (0, -2, 1), strict=False)]
     result = merge(frames, reference=0, fast=True, stream=True)
     assert np.array([frame.shift for frame in result.report.frames]) == pytest.approx(-np.array(SHIFTS[:3]), abs=0.1)
+    assert exposures(result) == pytest.approx((1, 0.25, 2), rel=0.02)
 
 
 def test_noise_below_zero_does_not_lift_the_blacks():

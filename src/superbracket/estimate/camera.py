@@ -18,7 +18,7 @@ from .alignment import align, measure_fringes
 from .levels import clip_levels, declared_curve, is_linear, table_for
 from .links import Matcher
 from .noise import Noise, measure_noise
-from .preview import Preview, binning_factor, preview
+from .preview import Preview, binning_factor, common_white, preview
 from .response import corrected, fit_radiometry
 from .selection import Selection, Turn, select
 from .tuning import tune, untuned
@@ -55,6 +55,8 @@ def estimate(
         ]
         factor = binning_factor(frames)
         originals = list(threaded(lambda shot: preview(shot, factor), shots))
+        if all(map(is_linear, frames)) and (white := common_white(originals)) < 1:
+            originals = [replace(small, white=white) for small in originals]
         chosen = select(shots, originals, reference, turn, _matcher(options))
     with stages.stage("calibrating", 0.15, 0.18):
         order, shots, previews, source, anchored = _calibrated(chosen, options)
@@ -70,8 +72,8 @@ def estimate(
         shots = [replace(shot, gain=_shading(shot, previews[0])) for shot in shots]
         ours = options.method == "default"  # the paper knows one response, and no ghosts
         model = Model(tuple(shots), tolerance=TOLERANCES[options.deghost if ours else "off"], fringes=fringes)
-        model, noise = measure_noise(model, known)
-        curves = not _is_settled(shots[0].frame, options)
+        model, noise = measure_noise(model, known, previews[0].white)
+        curves = not _is_settled(shots[0].frame, previews[0], options)
         agreement = agree(
             model,
             previews,
@@ -80,15 +82,16 @@ def estimate(
             fill=ours and not options.uncertainty,
         )
     with stages.stage("tuning", 0.33, 0.35):
-        model = (
-            tune(agreement.model, agreement.overview, factor) if ours and not options.fast else untuned(agreement.model)
-        )
+        model = untuned(agreement.model) if options.fast else agreement.model
+        if ours and not options.fast:
+            model = tune(agreement.model, agreement.overview, factor, options.scale)
     return Estimate(model, order, chosen.left_out, originals, agreement, noise, source, anchored)
 
 
-def _is_settled(frame: Frame, options: MergeOptions) -> bool:
-    """Whether the response needs no fitting."""
-    return options.response is not None or frame.sensor is not None or frame.pixels.dtype.kind == "f"
+def _is_settled(frame: Frame, small: Preview, options: MergeOptions) -> bool:
+    """Whether the response needs no fitting. Dim, linear frames show too little of it."""
+    is_light = frame.sensor is not None or frame.pixels.dtype.kind == "f" or small.white < 1
+    return options.response is not None or is_light
 
 
 def _matcher(options: MergeOptions) -> Matcher | None:
@@ -114,7 +117,8 @@ def _calibrated(chosen: Selection, options: MergeOptions) -> tuple[list[int], li
     views = list(threaded(lambda n: chosen.previews[n].seen_through(chosen.shots[n].motion, size, step), numbers))
     views = [view.pooled() for view in views] if is_linear(first) else views
     times = [options.exposures[n] if options.exposures else chosen.shots[n].frame.tags.exposure for n in numbers]
-    found = fit_radiometry(views, times, curved=not _is_settled(first, options), binding=bool(options.exposures))
+    curved = not _is_settled(first, views[0], options)
+    found = fit_radiometry(views, times, curved=curved, binding=bool(options.exposures))
     exposures = dict(zip(numbers, found.exposures / found.exposures[numbers.index(chosen.reference)], strict=True))
     order = sorted(numbers, key=lambda n: (n != chosen.reference, abs(math.log(exposures[n]))))
     shots = [

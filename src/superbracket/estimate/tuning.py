@@ -29,8 +29,9 @@ STRENGTHS = np.log([0.125, 0.25, 0.5, 1, 2])
 LENSES = np.array([0, 0.17, 0.27, 0.35, 0.43, 0.51, 0.6, WIDEST_LENS])
 CAUTION = 1.5  # on the strength: held-back samples cannot see the ringing that the blur hides from them
 USUAL_LENS, USUAL_SOFTNESS = 0.35, 0.002  # where the search starts
-USUAL_ALIASING = 0.05
-LARGE = 2_000_000  # pixels from which steps take time, and are taken only as far as they predict better
+INTERPOLATION_ERROR = 0.05  # of the squared gradient
+LARGE = 2_000_000  # pixels from which steps take time that is worth saving
+FEWEST_STEPS, CLEARLY = 3, 0.95  # where frames disagree, a short solve predicts better, by this share of the error
 LEAST_SOFTNESS = 0.0005  # what bilinear sampling itself gets wrong
 STILL_LENS = 0.25  # the most that is believed of frames from a tripod
 STRONGEST = 2.5  # past this, what the prior smooths away is texture that the frames disagree on, not noise
@@ -38,7 +39,7 @@ MISFIT = 0.015  # the softness at which half the lens blur is left alone: undoin
 LONE_SOFTNESS, LONE_LENS = 0.003, 0.15  # for one frame, which cannot tell
 
 
-def tune(model: Model, overview: Array, factor: int) -> Model:
+def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
     if len(model.shots) == 1:
         return replace(model, softness=LONE_SOFTNESS, lens=LONE_LENS, strength=CAUTION)
     few = _few(model)
@@ -62,16 +63,24 @@ def tune(model: Model, overview: Array, factor: int) -> Model:
     if softness > MISFIT / 2:
         softness = softness_at(lens, softness)
     strength = math.exp(_lowest(lambda x: error(softness, lens, math.exp(x)), STRENGTHS, 0))
-    strength, steps = min(CAUTION * strength, STRONGEST), model.steps
-    if math.prod(model.size) > LARGE:
-        errors = {n: error(softness, lens, strength, n) for n in (steps // 4, steps // 2, steps)}
-        steps = min(n for n, missed in errors.items() if missed <= min(errors.values()) * 1.01)
+    strength, steps = min(CAUTION * strength, STRONGEST), _steps(model, scale)
+    # In deep noise, held-back samples hardly show what steps gain. So this asks for a clear verdict, and never of raw.
+    if math.prod(model.size) > LARGE and model.shots[0].frame.lossy:
+        few_steps, all_steps = (error(softness, lens, strength, n) for n in (FEWEST_STEPS, model.steps))
+        steps = FEWEST_STEPS if few_steps < CLEARLY * all_steps else steps
     return replace(model, softness=softness + LEAST_SOFTNESS, lens=lens, strength=strength, steps=steps)
 
 
 def untuned(model: Model) -> Model:
-    """Without a solve, what frames differ by beyond the usual aliasing stands for their softness."""
-    return replace(model, softness=max(model.aliasing - USUAL_ALIASING, 0))
+    """Without a solve, aliasing is an error like any other, and so is what interpolating a frame loses."""
+    return replace(model, softness=model.aliasing + INTERPOLATION_ERROR)
+
+
+def _steps(model: Model, scale: int) -> int:
+    """As many as gain a tenth of a dB. A compressed file has less to recover, and binning drops the slowest detail."""
+    if model.luma_only and model.shots[0].frame.lossy:
+        return 6 if scale == 1 else 9
+    return 15
 
 
 def _few(model: Model) -> Model:

@@ -42,9 +42,7 @@ class Settings(NamedTuple):
     taps: Array  # of the blur
     chroma_taps: Array  # of the file's chroma blur, down and across
     rows: Array  # from red, green and blue to what is measured
-    schedule: (
-        Array  # for each step: its length, its momentum, whether to reweigh the prior before, whether to notch after
-    )
+    schedule: Array  # for each step: its length, its momentum, whether to reweigh before, whether to notch after
     notch: Array  # taps that damp the finest pattern of the grid, which no pixel can see
     window: Array  # under which the prior averages squared differences
 

@@ -23,6 +23,7 @@ WIDEST_LENS = 0.7  # pixels
 NOTCH = np.array([0.8, 0.15, -0.06, 0.01], np.float32)  # flat, but for taking two thirds off the finest pattern
 WINDOW = 0.26  # σ in coarse pixels, over which the prior judges an edge
 STEP, MOMENTUM = 1.52, 0.81  # the step is in units of the curvature's bound, and grows with the momentum
+MOST_STEPS = 18  # more would reach past the halo, and show the tiles
 ROUND = 3  # steps between reweighings of the prior
 
 
@@ -30,7 +31,7 @@ def settings_for(model: Model, grid: int) -> descent.Settings:
     luma, sigma = np.array(LUMA), WINDOW * grid
     window = np.exp(-(np.arange(max(2, round(2 * sigma)) + 1) ** 2) / (2 * sigma**2))
     # Chebyshev's iteration of the fourth kind, which needs no bound on the least curvature.
-    k = np.arange(1, model.steps * grid // 2 + 1)  # a finer grid has further to go
+    k = np.arange(1, min(model.steps * grid // 2, MOST_STEPS) + 1)  # a finer grid has further to go
     momenta = np.clip((2 * k - 3) / (2 * k + 1), 0, MOMENTUM)
     lengths = STEP * np.where(k == 1, 2 / 3, 1 + momenta)
     return descent.Settings(
