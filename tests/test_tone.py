@@ -115,6 +115,13 @@ def test_a_black_backdrop_stays_black_around_a_bright_subject():
     assert 170 < photo[150, 200, 1] < 255
 
 
+@pytest.mark.parametrize("curve", [None, np.tile(CODES[:, None] ** 3, 3)])
+def test_a_scene_that_is_meant_to_be_dim_keeps_its_midtones(curve):
+    as_shot, natural = (toned(room() / 8, look, curve=curve, exposed=True) for look in ("reference", "natural"))
+    assert abs(np.median(natural) - np.median(as_shot)) < 15
+    assert np.median(toned(room() / 8, curve=curve)) > np.median(as_shot) + 30
+
+
 def test_an_underexposed_scene_is_brightened():
     assert np.abs(toned(room() / 200) - toned(room())).mean() < 15
 

@@ -91,7 +91,8 @@ def correct_frames(frames: Sequence[Frame], options: CorrectOptions, stages: Sta
     curve = None if bright.linear else np.tile(found.curve[:, None] / found.curve[-1], 3)
     look = ("reinhard" if options.method == "paper" else "natural") if options.keep_highlights else "reference"
     overview, grey = limited(found.overview), first.pixels.shape[2] == 1
-    return Scene(*dark.size(), strips, overview, last.primaries, first.tags, curve, grey=grey, look=look), report
+    scene = Scene(*dark.size(), strips, overview, last.primaries, first.tags, curve, grey=grey)
+    return replace(scene, look=look, exposed=True), report
 
 
 def developed(frames: Sequence[Frame], options: CorrectOptions, stages: Stages, start: float) -> tuple[Frame, Report]:

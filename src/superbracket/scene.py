@@ -38,6 +38,7 @@ class Scene:
     grey: bool = False
     uncertain: bool = False  # strips carry `variance` and `clipped`
     look: str = "natural"  # how a photo is toned unless the user says otherwise
+    exposed: bool = False  # the reference is as bright as it was meant to be, so metering does not lift it
 
     def gathered(self) -> Strip:
         """All rows at once."""

@@ -12,6 +12,7 @@ USUAL_DEPTH = 4.0  # stops from white down to the midtones of a photo that is on
 # The share of any greater depth that is kept, at these spreads of the midtones in stops: a backdrop, a dim scene.
 SPREADS, KEPT_DEPTHS = (0.5, 1.5), (0.9, 0.1)
 MIDTONES = 0.24  # the light that they should have ahead of the final curve
+DARKEST_MIDTONES = 2.0**-9  # a few codes of an 8-bit photo
 HIGHLIGHTS = {85: 0.55, 99: 1.1}  # the most that these percentiles should have
 MIDTONE_CODES = (0.2, 0.7)
 USUAL_SLOPE = 1.2  # of a camera's curve between those codes, in stops shown per stop of light
@@ -51,6 +52,14 @@ def darkness(picture: Array, power: float, exposure: float | None) -> float:
     backdrop = max(depth - USUAL_DEPTH, 0) * np.interp(spread, SPREADS, KEPT_DEPTHS)
     luminance = middle + np.log2(SATURATING_LUMINANCE / exposure) if exposure else np.inf
     return float(max(backdrop, np.interp(luminance, NIGHT_LUMINANCES, NIGHT_STOPS)))
+
+
+def darkness_as_shot(picture: Array, curve: Array | None) -> float:
+    """Stops by which the midtones lie under their usual place in the camera's own picture."""
+    light = 2 ** midtone(picture)
+    if curve is not None:
+        light = float(decode_srgb(np.interp([light], curve.mean(axis=1), np.linspace(0, 1, len(curve))))[0])
+    return float(np.log2(MIDTONES / max(light, DARKEST_MIDTONES)))
 
 
 def metered(toned: Array, dark: float) -> float:

@@ -10,7 +10,7 @@ from ..scene import Scene
 from .compression import compression, dodged_and_burned
 from .curves import KNOTS
 from .local import LEVEL_SPACING, fitted_grid, local_laplacian
-from .metering import contrast_as_shot, darkness, metered, midtone
+from .metering import contrast_as_shot, darkness, darkness_as_shot, metered, midtone
 from .toning import Gains, Grade
 
 SIDE = 384  # pixels; every scene is planned at this size, so that its look does not depend on its own
@@ -47,6 +47,8 @@ def natural_grade(scene: Scene, style: Style, ev: float, *, shared: bool) -> tup
     weights = np.append((1 - PEAK_SHARE) * scene.primaries.luminance, PEAK_SHARE).astype(np.float32)
     picture, power = _in_stops(scene, weights), contrast_as_shot(scene.curve)
     dark = darkness(picture, power, scene.tags.exposure)
+    if scene.exposed:
+        dark = max(dark, darkness_as_shot(picture, scene.curve))
     grey = midtone(picture) + dark / power
     picture = (picture - grey) * power  # from here on, in stops as the camera would show them
     levels = np.arange(picture.min() - 3, picture.max() + 4, LEVEL_SPACING, dtype=np.float32)
