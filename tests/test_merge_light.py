@@ -134,6 +134,30 @@ def test_float_frames_with_an_unclipped_sun_are_aligned(sun):
     assert exposures(result) == pytest.approx((1, 0.25, 2), rel=0.02)
 
 
+@pytest.mark.parametrize(("kind", "unit", "peak"), [("float32", 1, 1e4), ("uint16", 100, 500)])
+def test_a_star_field_keeps_its_faint_stars_beside_a_bright_one(kind, unit, peak):
+    rng, points = np.random.default_rng(0), np.zeros((128 * FINE, 192 * FINE), np.float32)
+    points[rng.integers(20, 490, 80), rng.integers(20, 740, 80)] = rng.uniform(20, 200, 80)
+    points[200, 300] = 50 * peak
+    sky = np.dstack([cv2.GaussianBlur(points, (0, 0), FINE) + 0.1] * 3)
+    lights = [seen(sky, shift)[..., 1] * ratio for shift, ratio in zip(SHIFTS, RATIOS[:2], strict=False)]
+    frames = [(unit * rng.normal(light, 0.005) + 0.5 * (unit > 1)).astype(kind) for light in lights]
+    result, faint = merge(frames, reference=0, scale=1), ~disc(75, 50, 22)
+    assert result.report.frames[1].shift == pytest.approx(-np.array(SHIFTS[1]), abs=0.05)
+    assert exposures(result) == pytest.approx(RATIOS[:2], rel=0.02)
+    light, truth = (cv2.GaussianBlur(picture, (0, 0), 3)[faint] for picture in (result.radiance, shrunk(sky)))
+    assert light * (1 if kind == "float32" else 65535 / unit) == pytest.approx(truth, rel=0.06)
+
+
+@pytest.mark.parametrize("stops", [(0,), (0, 0, 0), (0, -2, 1)])
+def test_a_dark_subtracted_background_stays_zero_beside_a_sun(stops):
+    rng = np.random.default_rng(0)
+    scene = painted(painted(pebbles(), disc(96, 64, 50, FINE), 0), disc(20, 20, 3, FINE), 3e4)
+    lights = [seen(scene, shift) * 2.0**stop for shift, stop in zip(SHIFTS, stops, strict=False)]
+    light = merge([np.float32(rng.normal(light, 0.01)) for light in lights], reference=0).radiance
+    assert abs(light[disc(96, 64, 44, 2)].mean()) < 0.0003
+
+
 def test_noise_below_zero_does_not_lift_the_blacks():
     rng, scene = np.random.default_rng(0), painted(pebbles(), disc(96, 64, 30, FINE), 0)
     frames = [np.float32(seen(scene, shift) + rng.normal(0, 0.01, (128, 192, 3))) for shift in SHIFTS[:4]]

@@ -22,6 +22,8 @@ from brackets import (
 
 from superbracket import merge
 from superbracket.demo.camera import gather
+from superbracket.estimate.ghosts import takeover
+from superbracket.estimate.mean import Mean
 
 WIDE = (256, 384)  # with a scene only twice as fine
 CORNERS = [np.s_[:64, :64], np.s_[:64, -64:], np.s_[-64:, :64], np.s_[-64:, -64:]]
@@ -146,6 +148,14 @@ def test_a_subject_that_crosses_a_blown_window_appears_once():
         assert light[disc(x, y, 11)] == pytest.approx(3, rel=0.2)
 
 
+@pytest.mark.parametrize(("shown", "taken"), [(0.03, 0), (4, 1)], ids=["crushed shade", "a twig that has moved"])
+def test_a_short_frame_takes_over_a_scrap_in_a_blown_area_only_if_it_shows_that_area(shown, taken):
+    scrap, ones = disc(96, 64, 2), np.ones((128, 192), np.float32)
+    mean = Mean(painted(np.dstack([ones] * 3), scrap, 0.3), ones * scrap, ones, 4 * ones * scrap)
+    light = painted(np.dstack([4 * ones] * 3), scrap, shown)
+    assert takeover(ones * ~scrap, ones, light, mean, 1)[scrap] == pytest.approx(taken)
+
+
 def test_a_siemens_star_is_not_taken_for_motion():
     y, x = np.mgrid[-256:256, -384:384] + 0.5
     star = np.dstack([np.where(np.sin(48 * np.arctan2(y, x)) > 0, 0.5, 0.04)] * 3).astype(np.float32)
@@ -164,10 +174,7 @@ def test_a_shaken_middle_frame_is_not_the_reference():
     assert merge(frames, stream=True).report.reference != "array 2"
 
 
-BENT = pytest.mark.xfail(strict=True, reason="with no tags, the smear bends the fitted response by 4%")
-
-
-@pytest.mark.parametrize("response", ["srgb", pytest.param(None, marks=BENT)])
+@pytest.mark.parametrize("response", ["srgb", None])
 def test_a_shaken_frame_gives_its_light_but_not_its_blur(response):
     wall = disc(96, 64, 30, FINE)
     scene = painted(pebbles(), wall, 0.02)

@@ -112,3 +112,16 @@ def test_colour_fringes_are_aligned(tmp_path):
         return error(light[..., 0], light[..., 2])
 
     assert fringes(0.002) < 1.4 * fringes(0)
+
+
+def test_cold_samples_in_a_lone_raw_leave_no_specks(tmp_path):
+    (counts,) = counts_of(np.full_like(CARD, 0.002), stops=(0,), read_noise=8)
+    clean = merged(tmp_path, [counts], stops=(0,)).radiance
+    counts[10::21, 10::21] = BLACK - 6 * counts[::2, ::2].std()
+    assert np.abs(merged(tmp_path, [counts], stops=(0,)).radiance - clean).max() < 0.003
+
+
+def test_eight_frames_at_minus_eight_stops_are_aligned(tmp_path):
+    result = merged(tmp_path, counts_of(pebbles(), stops=(-8,) * 8), stops=(-8,) * 8, fast=True)
+    assert np.array([frame.shift for frame in result.report.frames]) == pytest.approx(-np.array(SHIFTS), abs=0.15)
+    assert exposures(result) == pytest.approx([1] * 8, rel=0.03)

@@ -50,7 +50,8 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
                 shot, light = match_tones(shot, light, variance / factor, unclipped, mean, factor, curves)
             if np.isfinite(model.tolerance):
                 trust = trust_in(light, variance / factor, usable, mean, model.tolerance, factor) * present
-                if (taken := takeover(trust, usable, light, mean)).any():
+                ceiling = 1 / min(earlier.exposure for earlier in shots)
+                if (taken := takeover(trust, usable, light, mean, ceiling)).any():
                     shots = [_distrusted(earlier, 1 - taken, factor) for earlier in shots]
                     for plane in (mean.weight, mean.bound, mean.cover):
                         plane *= 1 - taken

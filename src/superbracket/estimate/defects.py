@@ -18,6 +18,7 @@ from ..tiles import threaded
 
 LEVELS = 65536
 STANDS_OUT = 6.0  # sigmas beyond the most extreme neighbour of the same colour
+COLD = 5.0  # sigmas by which a sample under black falls short, in a lone frame, before it shows as a speck
 WELL_LIT = 20.0  # sigmas of the noise in black; shot noise never takes this much light down to nothing
 OWN_SPREAD = 0.015  # of a stuck pixel's excess reaches each pixel beside it; the sharpest lens gives several times that
 SPREAD_DOUBT = 0.04  # the most that the measured spread may be uncertain by; an ordinary star's is 0.2 or more
@@ -69,11 +70,14 @@ def without_stuck_pixels(frames: Sequence[Frame]) -> list[Frame]:
 
 
 def _repair(mosaics: list[Mosaic]) -> None:
-    suspects = np.unique(np.concatenate(list(threaded(_suspects, mosaics))))
+    lone = len(mosaics) == 1
+    suspects = np.unique(np.concatenate(list(threaded(lambda mosaic: _suspects(mosaic, lone), mosaics))))
     for start in range(0, len(suspects), SITES_AT_ONCE):
         rows, columns = np.unravel_index(suspects[start : start + SITES_AT_ONCE], mosaics[0].counts.shape)
         evidence = Evidence(*np.stack([_evidence(mosaic, rows, columns) for mosaic in mosaics], axis=1))
         stuck = (_does_not_spread(evidence) | _sees_nothing(evidence, mosaics)) & _stays(evidence, mosaics)
+        if lone:
+            stuck |= _is_cold(evidence, mosaics[0])
         for mosaic, expected in zip(mosaics, evidence.expected, strict=True):
             mosaic.counts[rows[stuck], columns[stuck]] = np.rint(expected[stuck])
 
@@ -101,17 +105,19 @@ def _noise(first: Array, second: Array, black: float) -> Array:
     return np.asarray(np.interp(counts, centres, sigmas) * growth, np.float32)
 
 
-def _suspects(mosaic: Mosaic) -> Array:
+def _suspects(mosaic: Mosaic, lone: bool) -> Array:
     found = np.empty(int(MOST_SUSPECTS * mosaic.counts.size) + 256, np.int64)
     margins = (STANDS_OUT * mosaic.sigma).astype(np.int32)
-    return found[: _find_outliers(mosaic.counts, len(mosaic.pattern), margins, int(mosaic.sensor.black), found)]
+    black, cold = int(mosaic.sensor.black), int(margins[0]) // (2 if lone else 1)
+    return found[: _find_outliers(mosaic.counts, len(mosaic.pattern), margins, black, cold, found)]
 
 
 @kernel
-def _find_outliers(counts: Array, period: int, margins: Array, black: int, found: Array) -> int:
+def _find_outliers(counts: Array, period: int, margins: Array, black: int, cold: int, found: Array) -> int:
     """Flat indices of pixels far outside the range of their four like neighbours.
 
-    A dark one lacks half of its light; or nearly all of it, where texture has widened the margins.
+    A dark one lacks half of its light; or nearly all of it, where texture has widened the margins. Under black,
+    it need only be `cold` counts short.
     """
     height, width = counts.shape
     number = 0
@@ -125,7 +131,8 @@ def _find_outliers(counts: Array, period: int, margins: Array, black: int, found
             high = np.int64(max(max(left, right), max(above[x], below[x])))
             low = np.int64(min(min(left, right), min(above[x], below[x])))
             count = np.int64(row[x])
-            if max(count - high, low - count) > margins[0] and number < len(found):
+            short = cold if count < black else margins[0]
+            if (count - high > margins[0] or low - count > short) and number < len(found):
                 hot = count - high > margins[high] + high - low
                 dead = (2 if low - count > margins[low] else 16) * (count - black) < low - black and count < low
                 if hot and period < y < height - period - 1 and period < x < width - period - 1:
@@ -197,6 +204,13 @@ def _sees_nothing(evidence: Evidence, mosaics: list[Mosaic]) -> Array:
     seen, light = (np.sum(counts - black, axis=0) for counts in (evidence.reading, evidence.expected))
     noise = np.hypot.reduce([mosaic.sigma[int(mosaic.sensor.black)] for mosaic in mosaics])
     return np.asarray((seen < 2 * OWN_SPREAD * light) & (light > WELL_LIT * noise) & (len(mosaics) > 1))
+
+
+def _is_cold(evidence: Evidence, mosaic: Mosaic) -> Array:
+    """No scene takes a sample under black, but read noise has long tails, which one frame cannot average away."""
+    reading, black = evidence.reading[0], mosaic.sensor.black
+    lowest = np.maximum(evidence.expected[0] - COLD * evidence.doubt[0], black - COLD * mosaic.sigma[int(black)])
+    return np.asarray(reading < np.minimum(lowest, black))
 
 
 def _stays(evidence: Evidence, mosaics: list[Mosaic]) -> Array:

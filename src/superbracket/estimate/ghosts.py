@@ -8,6 +8,7 @@ from .mean import SQUARE, TONE_ERROR, Mean, luma_of
 
 GHOST = 12.0  # squared deviations
 SCRAP = 0.015  # of the picture's long side: the widest thing in a blown area that is no subject of its own
+SHADE = 0.5  # of the light that blows an area: what stays under it is no part of that area
 FILL_CELLS = 24  # along the picture: highlights are filled in from no further than a few of these
 
 
@@ -33,8 +34,11 @@ def trust_in(light: Array, variance: Array, usable: Array, mean: Mean, tolerance
     return np.asarray(np.maximum(1 - 1.5 * cv2.blur(ghost.astype(np.float32), (3, 3)), 0) ** 2)
 
 
-def takeover(trust: Array, usable: Array, light: Array, mean: Mean) -> Array:
-    """Where a frame is at odds with no more than scraps in a blown area. It then shows that area alone."""
+def takeover(trust: Array, usable: Array, light: Array, mean: Mean, ceiling: float) -> Array:
+    """Where a frame is at odds with no more than scraps in a blown area. It then shows that area alone.
+
+    `ceiling` is the light at which the frames before it are all blown.
+    """
     width = 2 * max(round(SCRAP * max(trust.shape) / 2), 2) + 1
     blown = ((mean.cover < 3) & (mean.bound > 0)).astype(np.uint8)
     if not (blown & (trust < 0.5)).any():
@@ -52,7 +56,9 @@ def takeover(trust: Array, usable: Array, light: Array, mean: Mean) -> Array:
         == 0
     )
     disputed = cv2.dilate((trust < 0.5).astype(np.uint8), np.ones((5, 5), np.uint8))
-    return np.asarray(cv2.blur((area * disputed).astype(np.float32), (3, 3)) * (usable > 0.5))
+    # What is dark in both has not moved, and the longer exposure knows it better.
+    shade = np.maximum(own, so_far) < SHADE * ceiling
+    return np.asarray(cv2.blur((area * disputed).astype(np.float32), (3, 3)) * ((usable > 0.5) & ~shade))
 
 
 def blown_nearby(mean: Mean, present: Array) -> Array | None:

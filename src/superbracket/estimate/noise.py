@@ -21,7 +21,7 @@ ROUNDING = 0.04  # codes² in luma that rounding three channels alone leaves
 FINE_STEP = 6.7  # the RMS step of JPEG quality 95, which leaves an error of about one code
 FLOOR_DEVIATIONS = 8.0  # ε, in deviations of the longest exposure's luma in black
 SHAKEN = 0.7  # of another frame's fine contrast
-LIFT = 0.05  # an ε that no noise reaches
+LIFT = 0.05  # an ε that no noise reaches; less in dim frames, whose noise float32 would round away beside it
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class Noise:
     rounding: float  # codes²; with JPEG's error
 
 
-def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Noise]:
+def measure_noise(model: Model, known: Noise | None = None, white: float = 1.0) -> tuple[Model, Noise]:
     """The model with each shot's variance and softness, and its floor and aliasing.
 
-    A lone frame tells its noise from texture poorly, so it takes the `known` one.
+    A lone frame tells its noise from texture poorly, so it takes the `known` one. `white` is the previews'.
     """
-    shots, cells = model.shots, _cells(model)
+    shots, cells = model.shots, _cells(model, white)
     parents = [
         min(range(n), key=lambda m: abs(np.log(shots[m].exposure / shots[n].exposure))) for n in range(1, len(shots))
     ]
@@ -49,7 +49,8 @@ def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Nois
         pairs = [_compare_neighbours(shots[0], cells[0])]
     steady = [pair for pair in pairs if SHAKEN < pair[2] < 1 / SHAKEN] or pairs  # blur would pass for noise
     terms, scatter = (np.concatenate(parts) for parts in zip(*(pair[:2] for pair in steady), strict=True))
-    read, shot_noise, rounding, aliasing = fit_variances(terms, scatter, np.array([1e-13, 1e-9, ROUNDING, 1e-3]))
+    least = np.array([1e-13 * white**2, 1e-9 * white, ROUNDING, 1e-3])
+    read, shot_noise, rounding, aliasing = fit_variances(terms, scatter, least)
     noise = Noise(read, shot_noise, max(rounding, _compression_error(shots[0].frame)))
 
     noise = known if known and not parents else noise
@@ -67,7 +68,7 @@ def measure_noise(model: Model, known: Noise | None = None) -> tuple[Model, Nois
         for shot, sharp in zip(shots, sharpness, strict=True)
     ]
     floor = FLOOR_DEVIATIONS * min(shot.variance[0] ** 0.5 / shot.exposure for shot in fitted)
-    return replace(model, shots=tuple(fitted), floor=max(floor, 1e-9), aliasing=min(aliasing, 0.25)), noise
+    return replace(model, shots=tuple(fitted), floor=max(floor, 1e-9 * white), aliasing=min(aliasing, 0.25)), noise
 
 
 def _softness(contrast: float) -> float:
@@ -91,10 +92,10 @@ def probes(size: tuple[int, int], side: int, count: int) -> list[Box]:
     return [Box(int(y - side / 2), int(x - side / 2), side, side) for x, y in centres]
 
 
-def _cells(model: Model) -> Array:
+def _cells(model: Model, white: float) -> Array:
     """(shots, cells, CELL, CELL) of luma light in the reference's units; NaN where a frame is clipped or absent."""
     signed = model.shots[0].frame.sensor or model.shots[0].frame.pixels.dtype.kind == "f"  # noise goes below black
-    lifted = replace(model, floor=LIFT / model.shortest if signed else 1e-4)
+    lifted = replace(model, floor=(LIFT / model.shortest if signed else 1e-4) * white**0.5)
 
     def read(box: Box) -> Array:
         block, light = Block(lifted, PROBE, PROBE), np.full((len(model.shots), PROBE, PROBE), np.nan, np.float32)
@@ -137,7 +138,7 @@ def _compare(shots: Sequence[Shot], cells: Array, passed: Array, child: int, par
     rises = _rises(a), _rises(b)
     shared = np.maximum(2 * np.mean(rises[0] * rises[1], axis=1), 0)  # noise drops out of the product
     own = [2 * np.mean(rise**2, axis=1) + 1e-30 for rise in rises]
-    means = [np.abs(side.mean(axis=(1, 2))) + 1e-9 for side in (a, b)]
+    means = [np.abs(side.mean(axis=(1, 2))) + 1e-15 for side in (a, b)]
     clear = shared > 0.6 * np.sqrt(own[0] * own[1])
     contrast = np.median((np.sqrt(own[0] / own[1]) * means[1] / means[0])[clear]) if clear.sum() >= 10 else 1.0
     return np.column_stack([terms, shared]), (a - b).var(axis=(1, 2), ddof=1), float(contrast)

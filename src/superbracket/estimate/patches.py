@@ -68,7 +68,7 @@ class Sampler:
     """One frame at one level: from its preview where that is fine enough, else from crops of its own pixels."""
 
     def __init__(self, shot: Shot, preview: Preview, level: Level, mix: tuple[float, ...] = LUMA) -> None:
-        self.shot, self.level, self.mix = shot, level, mix
+        self.shot, self.level, self.mix, self.white = shot, level, mix, preview.white
         self.whole: tuple[Array, Array] | None = None
         if level.step >= preview.factor and mix == LUMA:
             shrink = level.step // preview.factor
@@ -82,6 +82,7 @@ class Sampler:
     def _smoothed(self, luma: Array, clipped: Array) -> tuple[Array, Array]:
         """√light in the reference's units, and how far to trust it."""
         light, spoilt = (cv2.sepFilter2D(plane, -1, SMOOTH, SMOOTH) for plane in (luma, clipped))
+        light = light / np.float32(self.white)
         tone = np.sqrt(np.maximum(light, 1e-6) / np.float32(self.shot.exposure))
         return tone, np.maximum(1 - 6 * spoilt, 0) * np.clip(light / 0.003, 0.02, 1)
 

@@ -20,6 +20,8 @@ MANY_FRAMES = 48  # past this the previews shrink, so that together they take no
 TUNING_BYTES = 100 << 20  # for the tiles on which settings are tried, whatever the size
 UNCLIPPED = 0.98  # the fullness up to which a pixel can be compared with another frame's
 POOL = 7  # pixels a side
+HEADROOM, NOISE_HEADROOM = 8.0, 200.0  # from the bright end of a picture's bulk, and from its grain, up to its white
+DIM, DIMMEST = 0.1, 1e-8  # whites: above the first, saturation serves as well; under the second, float32 gives out
 ABSENT = 2.0  # the fullness of a pixel that is transparent, or outside the frame
 
 
@@ -28,6 +30,7 @@ class Preview:
     light: Array  # (rows, columns, 3) float32, the mean of the frame's own light
     fullness: Array  # (rows, columns) float32, the largest code / clip among the pixels of each
     factor: int
+    white: float = 1.0  # the light that is shown as white, by which the floors of every estimate are scaled
 
     @cached_property
     def luma(self) -> Array:
@@ -36,7 +39,7 @@ class Preview:
     @cached_property
     def tone(self) -> Array:
         """Roughly the frame as it is displayed: grey, 0..1."""
-        return np.asarray(np.sqrt(np.clip(self.luma, 0, 1)))
+        return np.asarray(np.sqrt(np.clip(self.luma / np.float32(self.white), 0, 1)))
 
     @cached_property
     def well_exposed(self) -> float:
@@ -83,6 +86,19 @@ def preview(shot: Shot, factor: int) -> Preview:
         opacity = cv2.resize(alpha, fullness.shape[::-1], interpolation=cv2.INTER_AREA)
         fullness[opacity < 250] = ABSENT
     return Preview(light, fullness, factor)
+
+
+def common_white(previews: Sequence[Preview]) -> float:
+    """For linear frames. Beside a sun, among stars or in a dark burst, nearly all lies far under saturation."""
+    white = 0.0
+    for small in previews:
+        luma = small.luma[::3]
+        if (lit := np.abs(luma[luma != 0])).size:
+            grain = np.median(np.abs(luma - np.roll(luma, 1, axis=1)))
+            white = max(white, HEADROOM * float(np.quantile(lit, 0.9)), NOISE_HEADROOM * float(grain))
+        if white >= DIM:
+            return 1.0
+    return max(white, DIMMEST) if white else 1.0
 
 
 def pattern_of(frame: Frame) -> Array:

@@ -48,6 +48,6 @@ def _sharpness(shot: Shot, points: Array) -> Array:
         smooth = cv2.GaussianBlur(luma, (0, 0), sigma).reshape(-1, CROP, CROP)
         down, across = (rise[:, 8:-8, 8:-8] for rise in np.gradient(smooth, axis=(1, 2)))
         rises = np.array([down, across, (down + across) / 2**0.5, (down - across) / 2**0.5])
-        energies.append(np.mean(rises**2, axis=(2, 3)) + 1e-20)
+        energies.append(np.mean(rises**2, axis=(2, 3)) + 1e-30)
     clipped = (fullness.reshape(len(points), -1) > UNCLIPPED).mean(axis=1) > 0.02
     return np.where(clipped, np.nan, (energies[0] / energies[1]).min(axis=0))

@@ -13,6 +13,7 @@ import numpy as np
 from ..colour import Array
 from ..tiles import threaded
 from .links import by_brightness
+from .mean import SQUARE
 from .preview import ABSENT, UNCLIPPED, Preview
 
 KNOTS = 36
@@ -22,6 +23,7 @@ TILT = 5.0  # and of its first differences: where no frame tells, the file's own
 DISTINCT = 0.25  # log ratio of exposures below which frames say nothing about the response
 TAG_SLACK = 0.2  # log ratio by which a tag may be off and still be right
 POWERS = (0.35, 3.0)  # of the file's own curve, between which tags are believed
+SPAN = 100.0  # the ratio of light that one comparagram resolves well
 TONES = np.linspace(0, 1, 4096)  # √light, at which curves are tabulated
 
 
@@ -49,7 +51,7 @@ def fit_radiometry(
     order, count = by_brightness(views), len(views)
     pairs = [(order[n], order[n + gap]) for gap in (1, 2, 4, 8, 16) for n in range(count - gap)]
     flatness = list(threaded(_flatness, views))
-    points = list(threaded(lambda p: _comparagram(views[p[0]], views[p[1]], flatness[p[0]] + flatness[p[1]]), pairs))
+    points = list(threaded(lambda p: _comparagrams(views[p[0]], views[p[1]], flatness[p[0]] + flatness[p[1]]), pairs))
     first, second = np.repeat(np.reshape(pairs, (-1, 2)), [len(p[0]) for p in points], axis=0).T.astype(int)
     a, b, support = np.concatenate([np.empty((3, 0)), *points], axis=1)
     frames = np.eye(count)[second] - np.eye(count)[first]
@@ -69,14 +71,20 @@ def fit_radiometry(
 
 
 def _flatness(view: Preview) -> Array:
-    """The squared range of tones around each pixel: what misalignment could do to it."""
-    return np.asarray(cv2.morphologyEx(view.tone, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) ** 2)
+    """The squared range of tones around each pixel: what misalignment or shake could do to it."""
+    return np.asarray(cv2.morphologyEx(view.tone, cv2.MORPH_GRADIENT, SQUARE) ** 2)
 
 
-def _comparagram(first: Preview, second: Preview, roughness: Array) -> Array:
+def _comparagrams(first: Preview, second: Preview, roughness: Array) -> Array:
+    """One for each span of light from the previews' white up to saturation, in units of its own top."""
+    tops = np.geomspace(first.white, 1, 1 + int(np.ceil(-np.log(first.white) / np.log(SPAN))), dtype=np.float32)
+    return np.hstack([_comparagram(first, second, roughness, top) for top in tops])
+
+
+def _comparagram(first: Preview, second: Preview, roughness: Array, top: float) -> Array:
     """The ridge of two frames' joint histogram: rows of the first's light, the second's, and their support."""
     present = (first.fullness < ABSENT) & (second.fullness < ABSENT)
-    a, b = first.light[present].ravel(), second.light[present].ravel()
+    a, b = first.light[present].ravel() / top, second.light[present].ravel() / top
     flat = np.repeat(1 / (1 + roughness[present] / 0.02**2), 3)
     unclipped = np.repeat(np.maximum(first.fullness, second.fullness)[present] < UNCLIPPED, 3)
     tones = np.sqrt(np.clip(a, 0, 1)), np.sqrt(np.clip(b, 0, 1))

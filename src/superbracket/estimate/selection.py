@@ -44,7 +44,7 @@ def select(
     if flipped := [n for n, shot in kept.items() if places[n].group != group and shot.frame.tags.orientation != flag]:
         for n in flipped:
             kept[n] = replace(kept[n], frame=turn(kept[n].frame, flag))
-            small[n] = preview(kept[n], small[n].factor)
+            small[n] = replace(preview(kept[n], small[n].factor), white=small[n].white)
         places, group = _placed(small, reference, matcher)
 
     members = [n for n in kept if places[n].group == group]
@@ -73,6 +73,7 @@ def _placed(
 
 def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None) -> dict[int, str]:
     """Blank frames, and copies, which would count twice."""
+    previews = [small if small.white == 1 else replace(small, white=1.0) for small in previews]
     # One noisy pixel is no picture, but one bright lamp is.
     peaks = [float(max(cv2.blur(small.tone, (3, 3)).max(), small.tone.max() / 2)) for small in previews]
     lowest = [float(cv2.blur(small.tone, (3, 3)).min()) for small in previews]
