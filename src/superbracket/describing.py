@@ -68,10 +68,9 @@ def _caveats(found: Estimate, options: MergeOptions) -> list[str]:
             "With no usable exposure times, the radiance is known only up to a power. Give --exposures to fix it."
         )
     if options.scale > 1 and len(found.model.shots) > 1 and found.model.spread < SPREAD:
-        notes.append(
-            f"The frames did not move against each other, so {options.scale}× adds little. For more, shoot hand-held, "
-            "or nudge the tripod between frames."
-        )
+        cause = "did not move against each other" if options.align else "are not aligned"
+        advice = "shoot hand-held, or nudge the tripod between frames" if options.align else "leave out --no-align"
+        notes.append(f"The frames {cause}, so {options.scale}× adds little. For more, {advice}.")
     return notes
 
 
