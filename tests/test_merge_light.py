@@ -225,3 +225,12 @@ def test_any_small_bracket_gives_finite_light_and_a_rising_response(height, widt
 def test_the_response_rises_under_any_style(contrast, step):
     frames = bracket(room(), (0, -step, step), camera=replace(PLAIN, contrast=contrast))
     assert np.diff(merge(frames, fast=True, stream=True).report.response, axis=0).min() >= 0
+
+
+@pytest.mark.parametrize("shift", [0.8, 9])
+def test_a_blown_border_that_no_shorter_exposure_saw_is_no_grey_strip(shift):
+    sky = np.zeros(pebbles().shape[:2], bool)
+    sky[: 40 * FINE] = True
+    frames = bracket(painted(pebbles(), sky, 3), (0, -2), shifts=((0, 0), (0, shift)))
+    light = merge(frames, reference=0, scale=1, exposures=(4, 1), response="srgb").radiance
+    assert light[:30, 5:-5].min() > 2.4
