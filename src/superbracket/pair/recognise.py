@@ -9,6 +9,7 @@ from .shot import CLIPPED
 
 LEAST_STOPS = 1.0  # between the shots of a pair
 BLURRED = 0.55  # of the dark shot's fine detail, that a blurred shot keeps at most in its worst direction
+LOWERED = 1.5  # the same on the dark shot's scale, where undoing the bright one's shoulder steepens its edges
 
 
 def stops_apart(dark: Array, bright: Array) -> float:
@@ -32,7 +33,7 @@ def is_blurred_pair(one: Array, other: Array) -> bool:
     lifted, lowered = np.interp(sharp, low, high).astype(np.float32), np.interp(soft, high, low).astype(np.float32)
     # Lifting crushed shadows makes edges of their noise, so the shots are also compared on the dark one's scale.
     return any(
-        detail_kept(lifted, soft, usable, step) < BLURRED and detail_kept(sharp, lowered, usable, step) < 1
+        detail_kept(lifted, soft, usable, step) < BLURRED and detail_kept(sharp, lowered, usable, step) < LOWERED
         for step in ((0, 1), (1, 0), (1, 1), (1, -1))
     )
 
