@@ -150,7 +150,7 @@ def test_a_subject_that_crosses_a_blown_window_appears_once():
 
 @pytest.mark.parametrize(("shown", "taken"), [(0.03, 0), (4, 1)], ids=["crushed shade", "a twig that has moved"])
 def test_a_short_frame_takes_over_a_scrap_in_a_blown_area_only_if_it_shows_that_area(shown, taken):
-    scrap, ones = disc(96, 64, 2), np.ones((128, 192), np.float32)
+    scrap, ones = disc(96, 64, 1), np.ones((128, 192), np.float32)
     mean = Mean(painted(np.dstack([ones] * 3), scrap, 0.3), ones * scrap, ones, 4 * ones * scrap)
     light = painted(np.dstack([4 * ones] * 3), scrap, shown)
     assert takeover(ones * ~scrap, ones, light, mean, 1)[scrap] == pytest.approx(taken)
