@@ -153,7 +153,7 @@ def test_a_short_frame_takes_over_a_scrap_in_a_blown_area_only_if_it_shows_that_
     scrap, ones = disc(96, 64, 1), np.ones((128, 192), np.float32)
     mean = Mean(painted(np.dstack([ones] * 3), scrap, 0.3), ones * scrap, ones, 4 * ones * scrap)
     light = painted(np.dstack([4 * ones] * 3), scrap, shown)
-    assert takeover(ones * ~scrap, ones, light, mean, 1)[scrap] == pytest.approx(taken)
+    assert takeover(ones * ~disc(96, 64, 3), ones, light, mean, 1)[scrap] == pytest.approx(taken)
 
 
 def test_a_siemens_star_is_not_taken_for_motion():
