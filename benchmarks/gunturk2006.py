@@ -21,6 +21,7 @@ from superbracket import MergeOptions
 from superbracket.colour import Array, encode_srgb
 from superbracket.demo.camera import Camera, shoot_bracket
 from superbracket.demo.scene import draw_scene
+from superbracket.demo.score import compressed
 from superbracket.estimate.camera import Estimate
 from superbracket.frame import Frame, Tags
 from superbracket.gunturk.methods import Method
@@ -35,7 +36,7 @@ METERED = 200
 SHIFTS = ((0, 0), (1, 2), (2, 1), (2, 2))  # in pixels of the real photos, which are then shrunk by 3
 SIZE = (200, 300)  # of a frame
 LENS = 0.41  # with the pixel's own width, this is the paper's blur of half a pixel
-MU, BORDER = 5000, 12
+BORDER = 12
 
 
 @dataclass
@@ -93,10 +94,6 @@ def enlarged_then_fused(found: Estimate, options: MergeOptions) -> Array:
         share = len(shots) * tables.precision[range(3), level] * usable[..., None] + tables.fallback
         total, weight = total + share * light, weight + share
     return total / weight
-
-
-def compressed(light: Array, ceiling: float) -> Array:
-    return np.log1p(MU * np.clip(light / ceiling, 0, 1)) / np.log1p(MU)
 
 
 def searched(

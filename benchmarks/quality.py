@@ -14,8 +14,9 @@ from opencv import merged
 import superbracket
 from superbracket.demo.camera import HAND_HELD, Camera, shoot_bracket
 from superbracket.demo.scene import draw_scene
+from superbracket.demo.score import compressed, psnr
 
-MU, BORDER = 5000, 16
+BORDER = 16
 CASES = {  # stops, camera, scale
     "5 frames": ((-4, -2, 0, 2, 4), HAND_HELD, 2),
     "3 noisy frames": ((-2, 0, 2), Camera(0.25, 900, 3, contrast=0.2), 1),
@@ -27,8 +28,7 @@ CASES = {  # stops, camera, scale
 def score(light: np.ndarray, truth: np.ndarray, ceiling: float) -> float:
     middle = ((truth > 0.02) & (truth < 0.8)).all(axis=2)
     light = np.nan_to_num(light) * np.median(truth[middle] / np.maximum(light[middle], 1e-9), axis=0)
-    error = np.subtract(*(np.log1p(MU * np.clip(x / ceiling, 0, 1)) / np.log1p(MU) for x in (light, truth)))
-    return float(-10 * np.log10(np.mean(error[BORDER:-BORDER, BORDER:-BORDER] ** 2)))
+    return psnr(*(compressed(each, ceiling)[BORDER:-BORDER, BORDER:-BORDER] for each in (light, truth)))
 
 
 def main(seed: int) -> None:
