@@ -161,7 +161,10 @@ def test_the_stated_deviation_is_the_scatter_over_repeated_noise(tmp_path, kind,
     scene[:48] = np.kron(np.random.default_rng(0).random((2, 40)), np.ones((24, 24))) ** 4  # to align by
     views = seen(scene, len(stops))
     runs = [merge(noisy(kind, views, stops, n, tmp_path), reference=0, uncertainty=n == 0, **options) for n in range(4)]
-    scatter = np.var([run.radiance for run in runs], axis=0, ddof=1)
+    # The variance leaves out the fitted response's error, which moves a whole patch by a few tenths of a per cent.
+    patches = np.array([run.radiance.reshape(-1, 3, 160, 3) for run in runs])
+    patches -= patches[:, 56:-16, :, 24:-24].mean(axis=(1, 3), keepdims=True)
+    scatter = np.var(patches, axis=0, ddof=1).reshape(runs[0].radiance.shape)
 
     def flats(variance):
         return np.sqrt(variance[56:-16].reshape(-1, 3, 160, 3)[:, :, 24:-24].mean(axis=(0, 2)))

@@ -13,6 +13,7 @@ from .describing import describe, keep_crop
 from .errors import OptionError, SuperbracketError
 from .estimate.camera import Estimate, estimate
 from .estimate.defects import without_stuck_pixels
+from .estimate.levels import is_measurement
 from .estimate.preview import estimating_bytes
 from .findings import Report
 from .frame import Frame, Source
@@ -22,7 +23,7 @@ from .io.read.frames import HELD_SHARE
 from .io.write import Outputs, check_outputs, listed_outputs
 from .measure.aligned import aligned_paths, save_aligned
 from .measure.luminance import white_luminance
-from .measure.preparing import check_settings, is_measurement, prepared
+from .measure.preparing import check_settings, prepared
 from .measure.uncertainty import DRAWS, Solve, uncertain_strips
 from .model.blur import lens_within
 from .model.shot import Model
@@ -132,7 +133,9 @@ def _solver(found: Estimate, model: Model, options: MergeOptions, memory: int) -
         from .gunturk.methods import Method
 
         return Method(found, model, options).strips
-    model = replace(model, photometric=is_measurement(model.shots[0].frame, options))
+    if is_measurement(model.shots[0].frame, options):
+        # Without a solve, weights that vary across a star would lose some of its light.
+        model = replace(model, photometric=True, softness=0.0 if options.fast else model.softness)
     if options.blur is not None:
         model = replace(model, lens=lens_within(options.blur, options.scale))
     # One finished photo at its own size has nothing to gain from a solve.

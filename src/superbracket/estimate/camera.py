@@ -15,7 +15,7 @@ from ..tiles import Stages, threaded
 from . import features, joint, mutual
 from .agreement import Agreement, agree
 from .alignment import align, measure_fringes
-from .levels import clip_levels, declared_curve, is_linear, table_for
+from .levels import clip_levels, declared_curve, is_linear, is_measurement, table_for
 from .links import Matcher
 from .noise import Noise, measure_noise
 from .preview import Preview, binning_factor, common_white, preview
@@ -74,13 +74,9 @@ def estimate(
         model = Model(tuple(shots), tolerance=TOLERANCES[options.deghost if ours else "off"], fringes=fringes)
         model, noise = measure_noise(model, known, previews[0].white)
         curves = not _is_settled(shots[0].frame, previews[0], options)
-        agreement = agree(
-            model,
-            previews,
-            curves=curves,
-            gains=ours and options.exposures is None,
-            fill=ours and not options.uncertainty,
-        )
+        # Highlights that no frame measured are a guess, which has no place in a measurement.
+        fill = ours and not options.uncertainty and not is_measurement(shots[0].frame, options)
+        agreement = agree(model, previews, curves=curves, gains=ours and options.exposures is None, fill=fill)
     with stages.stage("tuning", 0.33, 0.35):
         model = untuned(agreement.model) if options.fast else agreement.model
         if ours and not options.fast:

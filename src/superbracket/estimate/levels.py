@@ -6,6 +6,7 @@ import numpy as np
 
 from ..colour import Array, decode_srgb
 from ..frame import Frame
+from ..options import MergeOptions
 
 PLATEAU = 1e-4  # the share of samples at the very top value that shows saturation, not a chance maximum
 LOWEST_WHITE = 230  # of 8-bit codes; video's white is 235
@@ -25,6 +26,12 @@ def is_straight(curve: Array) -> bool:
 def is_linear(frame: Frame) -> bool:
     """Whether the frame's codes are light, by all that is declared of it."""
     return frame.sensor is not None or frame.pixels.dtype.kind == "f" or is_straight(declared_curve(frame))
+
+
+def is_measurement(frame: Frame, options: MergeOptions) -> bool:
+    """Whether true light matters more than a clean look: for an instrument's data, or data set up as such."""
+    calibrated = bool(options.dark or options.flat) or options.smoothing == 0
+    return is_linear(frame) and frame.chroma_step == (1, 1) and (calibrated or not frame.mosaic)
 
 
 def declared_curve(frame: Frame) -> Array:

@@ -13,16 +13,16 @@ import numpy as np
 from ..colour import Array
 from ..tiles import threaded
 from .links import by_brightness
-from .mean import SQUARE
 from .preview import ABSENT, UNCLIPPED, Preview
 
 KNOTS = 36
 BINS = 48  # along each comparagram
 BEND = 150.0  # weight of the correction's third differences, against points that are good to 1%
-TILT = 5.0  # and of its first differences: where no frame tells, the file's own curve goes on
+TILT = 12.0  # and of its first differences: where no frame tells, the file's own curve goes on
 DISTINCT = 0.25  # log ratio of exposures below which frames say nothing about the response
 TAG_SLACK = 0.2  # log ratio by which a tag may be off and still be right
 POWERS = (0.35, 3.0)  # of the file's own curve, between which tags are believed
+ROUGH = 0.006  # the step in tone that halves a pixel's weight; low, since shake spreads an edge into a gentle ramp
 SPAN = 100.0  # the ratio of light that one comparagram resolves well
 TONES = np.linspace(0, 1, 4096)  # √light, at which curves are tabulated
 
@@ -72,7 +72,7 @@ def fit_radiometry(
 
 def _flatness(view: Preview) -> Array:
     """The squared range of tones around each pixel: what misalignment or shake could do to it."""
-    return np.asarray(cv2.morphologyEx(view.tone, cv2.MORPH_GRADIENT, SQUARE) ** 2)
+    return np.asarray(cv2.morphologyEx(view.tone, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) ** 2)
 
 
 def _comparagrams(first: Preview, second: Preview, roughness: Array) -> Array:
@@ -85,7 +85,7 @@ def _comparagram(first: Preview, second: Preview, roughness: Array, top: float) 
     """The ridge of two frames' joint histogram: rows of the first's light, the second's, and their support."""
     present = (first.fullness < ABSENT) & (second.fullness < ABSENT)
     a, b = first.light[present].ravel() / top, second.light[present].ravel() / top
-    flat = np.repeat(1 / (1 + roughness[present] / 0.02**2), 3)
+    flat = np.repeat(1 / (1 + roughness[present] / ROUGH**2), 3)
     unclipped = np.repeat(np.maximum(first.fullness, second.fullness)[present] < UNCLIPPED, 3)
     tones = np.sqrt(np.clip(a, 0, 1)), np.sqrt(np.clip(b, 0, 1))
     bins, gap = ((tones[0] + tones[1]) * (BINS / 2.0001)).astype(np.intp), tones[0] - tones[1]

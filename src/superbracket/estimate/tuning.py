@@ -30,6 +30,7 @@ LENSES = np.array([0, 0.17, 0.27, 0.35, 0.43, 0.51, 0.6, WIDEST_LENS])
 CAUTION = 1.5  # on the strength: held-back samples cannot see the ringing that the blur hides from them
 USUAL_LENS, USUAL_SOFTNESS = 0.35, 0.002  # where the search starts
 INTERPOLATION_ERROR = 0.05  # of the squared gradient
+FINER_LENS = 1.07  # on a finer grid than the probes', the steps run out with this much of the blur left in
 LARGE = 2_000_000  # pixels from which steps take time that is worth saving
 FEWEST_STEPS, CLEARLY = 3, 0.95  # where frames disagree, a short solve predicts better, by this share of the error
 LEAST_SOFTNESS = 0.0005  # what bilinear sampling itself gets wrong
@@ -68,6 +69,8 @@ def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
     if math.prod(model.size) > LARGE and model.shots[0].frame.lossy:
         few_steps, all_steps = (error(softness, lens, strength, n) for n in (FEWEST_STEPS, model.steps))
         steps = FEWEST_STEPS if few_steps < CLEARLY * all_steps else steps
+    if scale > GRID:
+        lens *= FINER_LENS
     return replace(model, softness=softness + LEAST_SOFTNESS, lens=lens, strength=strength, steps=steps)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import SuperbracketError
-from ..estimate.levels import is_linear
 from ..estimate.noise import Noise
 from ..frame import Frame, Source
 from ..io.read import find_photos
@@ -32,12 +31,6 @@ def check_settings(photos: Sequence[Source], options: MergeOptions) -> list[Path
         read_response(options.response)
         files.append(Path(options.response))
     return files
-
-
-def is_measurement(frame: Frame, options: MergeOptions) -> bool:
-    """Whether true light matters more than a clean look: for an instrument's data, or data set up as such."""
-    calibrated = bool(options.dark or options.flat) or options.smoothing == 0
-    return is_linear(frame) and frame.chroma_step == (1, 1) and (calibrated or not frame.mosaic)
 
 
 def prepared(frames: Sequence[Frame], options: MergeOptions, notes: list[str]) -> tuple[Sequence[Frame], Noise | None]:
