@@ -125,3 +125,10 @@ def test_eight_frames_at_minus_eight_stops_are_aligned(tmp_path):
     result = merged(tmp_path, counts_of(pebbles(), stops=(-8,) * 8), stops=(-8,) * 8, fast=True)
     assert np.array([frame.shift for frame in result.report.frames]) == pytest.approx(-np.array(SHIFTS), abs=0.15)
     assert exposures(result) == pytest.approx([1] * 8, rel=0.03)
+
+
+def test_a_burst_of_a_few_electrons_keeps_its_brightness(tmp_path):
+    rng, scene = np.random.default_rng(0), pebbles() / 256
+    paths = [write_dng(tmp_path / f"{n}.dng", sense(seen(scene, shift), rng=rng)) for n, shift in enumerate(SHIFTS)]
+    light, inner = merge(paths, reference=0, scale=1).radiance, np.s_[8:-8, 8:-8]
+    assert light[inner].mean(axis=(0, 1)) == pytest.approx(shrunk(scene)[inner].mean(axis=(0, 1)), rel=0.05)

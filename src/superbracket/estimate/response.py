@@ -22,6 +22,7 @@ TILT = 12.0  # and of its first differences: where no frame tells, the file's ow
 DISTINCT = 0.25  # log ratio of exposures below which frames say nothing about the response
 TAG_SLACK = 0.2  # log ratio by which a tag may be off and still be right
 POWERS = (0.35, 3.0)  # of the file's own curve, between which tags are believed
+ROUGHEST = 0.02
 ROUGH = 0.006  # the step in tone that halves a pixel's weight; low, since shake spreads an edge into a gentle ramp
 SPAN = 100.0  # the ratio of light that one comparagram resolves well
 TONES = np.linspace(0, 1, 4096)  # √light, at which curves are tabulated
@@ -85,7 +86,9 @@ def _comparagram(first: Preview, second: Preview, roughness: Array, top: float) 
     """The ridge of two frames' joint histogram: rows of the first's light, the second's, and their support."""
     present = (first.fullness < ABSENT) & (second.fullness < ABSENT)
     a, b = first.light[present].ravel() / top, second.light[present].ravel() / top
-    flat = np.repeat(1 / (1 + roughness[present] / ROUGH**2), 3)
+    # Where noise or texture leaves nothing flat, the flattest there is must do.
+    rough = np.clip(np.quantile(np.append(roughness[present][::7], 1), 0.05), ROUGH**2, ROUGHEST**2)
+    flat = np.repeat(1 / (1 + roughness[present] / rough), 3)
     unclipped = np.repeat(np.maximum(first.fullness, second.fullness)[present] < UNCLIPPED, 3)
     tones = np.sqrt(np.clip(a, 0, 1)), np.sqrt(np.clip(b, 0, 1))
     bins, gap = ((tones[0] + tones[1]) * (BINS / 2.0001)).astype(np.intp), tones[0] - tones[1]

@@ -94,7 +94,7 @@ class Block:
 
     def _add(self, shot: Shot, window: Box) -> None:
         model, box = self.model, self.box
-        self._read(shot, window)
+        self._read(shot, window, self._root_bias(shot))
         place = (box.top - window.top, box.left - window.left, box.height, box.width, self.margin)
         sample.interpolate(self.crop, window.width, self.moved, place, self.seen)
         gain = self._spread(shot.gain, self.gain)
@@ -131,7 +131,15 @@ class Block:
             sample.pick(self.crop, window.width, self.moved, place, gain, weights, tuple(map(float, reading)), out)
         return layer
 
-    def _read(self, shot: Shot, window: Box) -> None:
+    def _root_bias(self, shot: Shot) -> Array | None:
+        """By how much light the mean of a mosaic's √(light + ε) falls short in black: σ² / 4ε, for each channel."""
+        if shot.frame.sensor is None or not shot.frame.mosaic or self.model.photometric:
+            return None
+        squares, lift = shot.frame.sensor.balance**2, self.model.floor * shot.exposure
+        variance = shot.variance[0] * squares / (np.square(LUMA) @ squares)
+        return np.asarray(np.minimum(variance / (4 * lift), lift / 8), np.float32)
+
+    def _read(self, shot: Shot, window: Box, bias: Array | None = None) -> None:
         frame, length = shot.frame, (window.height + 4) * window.width
         if self.crop.shape[1] < length:
             self.crop = planes(sample.CROP_PLANES, length * 5 // 4)
@@ -145,6 +153,8 @@ class Block:
         if self.model.draw:
             light = self.crop[:3, 2 * window.width : length - 2 * window.width].reshape(3, window.height, -1)
             add_noise(light, shot, window, (self.model.draw, self.model.shots.index(shot)))
+        if bias is not None:
+            self.crop[:3, :length] += bias[:, None]
         sample.compress(self.crop, length - 2 * window.width, 1 / shot.exposure, self.model.floor)
         if frame.mosaic:
             sample.demosaic(self.crop, window.height, window.width)
