@@ -22,7 +22,6 @@ from .tones import SPARSE, match_tones
 class Agreement:
     model: Model
     overview: Array  # (rows, columns, 3), the frames' mean light
-    fullness: Array  # (rows, columns), of the least full frame
     variance: Array  # (rows, columns), of the mean at full size
     ghosts: Array  # (rows, columns), the share of the weight that was dropped
 
@@ -76,7 +75,7 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
     if fill and (nearby := blown_nearby(mean, fullness < ABSENT)) is not None:
         np.maximum(mean.light, nearby, out=mean.light, where=(mean.cover < 1)[..., None])
         model = replace(model, highlights=Lattice.binned(np.sqrt(nearby + np.float32(model.floor)), factor))
-    return Agreement(model, mean.light, fullness, 1 / (mean.weight + 1e-30), ghosts)
+    return Agreement(model, mean.light, 1 / (mean.weight + 1e-30), ghosts)
 
 
 def _distrusted(shot: Shot, trust: Array, factor: int) -> Shot:

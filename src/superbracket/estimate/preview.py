@@ -13,7 +13,8 @@ from ..compiled import kernel
 from ..frame import Frame
 from ..model.lattice import grid
 from ..model.motion import Motion
-from ..model.shot import LUMA, Shot
+from ..model.shot import Shot
+from .mean import luma_of
 
 SIDE = 720  # pixels, at most
 MANY_FRAMES = 48  # past this the previews shrink, so that together they take no more memory
@@ -34,7 +35,7 @@ class Preview:
 
     @cached_property
     def luma(self) -> Array:
-        return np.asarray(cv2.transform(self.light, np.array([LUMA])))
+        return luma_of(self.light)
 
     @cached_property
     def tone(self) -> Array:

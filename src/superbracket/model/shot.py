@@ -94,5 +94,4 @@ class Model:
     @cached_property
     def luma_only(self) -> bool:
         """Whether only luma carries detail at the scale of a pixel."""
-        reference = self.shots[0].frame
-        return self.chroma_step != (1, 1) or (reference.pixels.shape[2] == 1 and not reference.mosaic)
+        return self.chroma_step != (1, 1) or self.shots[0].frame.grey
