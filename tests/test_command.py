@@ -138,6 +138,17 @@ def test_ctrl_c_leaves_the_earlier_result_even_inside_a_long_call(tmp_path, work
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.jpg": "earlier"}
 
 
+def test_cached_kernels_load_without_the_compiler(photos):
+    script = f"""
+        import sys
+        from superbracket.cli import run
+        assert run(["merge", *{photos}, "-o", "a.jpg", "--fast", "--quiet"]) == 0
+        print("numba.np.linalg" in sys.modules)
+    """
+    outputs = [python(script, stdout=subprocess.PIPE).communicate()[0] for _ in range(2)]
+    assert outputs[1] == "False\n"
+
+
 def test_the_compile_is_announced_only_when_it_happens(tmp_path):
     (tmp_path / "loops.py").write_text("from superbracket.compiled import kernel\n@kernel\ndef one():\n    return 1\n")
     script = """

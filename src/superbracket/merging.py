@@ -17,7 +17,7 @@ from .estimate.levels import is_measurement
 from .estimate.preview import estimating_bytes
 from .findings import Report
 from .frame import Frame, Source
-from .io.read import find_photos, read_frames, reoriented
+from .io.read import ReadAhead, find_photos, read_frames, reoriented
 from .io.read.folders import listed
 from .io.read.frames import HELD_SHARE
 from .io.write import Outputs, check_outputs, listed_outputs
@@ -55,7 +55,10 @@ def merge(
     sources, options, inputs = settle(photos, replace(options or MergeOptions(), **changes))
     check_outputs(outputs, inputs=inputs, options=output_options)
     with stages.stage("reading", 0, 0.1) as advance:
-        frames = read_frames(sources, memory=options.memory, advance=advance)
+        if isinstance(photos, ReadAhead):
+            frames = photos.frames(advance)
+        else:
+            frames = read_frames(sources, memory=options.memory, advance=advance)
     height, width = frames[options.reference if isinstance(options.reference, int) else 0].size
     check_outputs(outputs, inputs=inputs, options=output_options, size=(height * options.scale, width * options.scale))
     if options.save_aligned:

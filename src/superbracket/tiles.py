@@ -72,6 +72,14 @@ def threaded(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
+    """Start work on a thread of its own."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future
+
+
 @dataclass
 class Stages:
     """Times a job's stages, and tells the callback how far the job has come."""

@@ -33,9 +33,12 @@ def render(arguments: Namespace, terminal: Terminal) -> None:
 
 
 def merging(photos: Sequence[Path], options: MergeOptions) -> Callable[..., "Result"]:
+    from ..io.read import ReadAhead
+
+    ahead = ReadAhead(photos, options.memory)  # importing Numba takes about as long as decoding
     from ..merging import merge
 
-    return partial(merge, photos, options)
+    return partial(merge, ahead, options)
 
 
 def correcting(photos: Sequence[Path], options: CorrectOptions) -> Callable[..., "Result"]:

@@ -34,7 +34,7 @@ VERSION = (1, 4, 0, 0)
 class DngSink(Sink[tuple[Array, float]]):
     def __init__(self, file: BinaryIO, job: Job) -> None:
         super().__init__(file, job)
-        self.preview = job.toning.photo(job.scene.overview)
+        self.preview = job.toning.result().photo(job.scene.overview)
         self.waiting = tempfile.TemporaryFile(dir=Path(file.name).parent)  # noqa: SIM115
         self.peak = 1.0
         # Editors also clip at 0, which in narrow primaries would cost a raw file its most vivid colours.

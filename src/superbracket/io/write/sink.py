@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import BinaryIO, Generic, TypeVar
@@ -9,6 +10,7 @@ from typing import BinaryIO, Generic, TypeVar
 from ...colour import Array
 from ...options import OutputOptions
 from ...scene import Scene, Strip
+from ...tiles import in_background
 from ...tone import Toning
 from .directory import Directory
 from .metadata import exif_block, kept_tags
@@ -38,9 +40,9 @@ class Job:
         return exif_block(self.tags, self.size, self.scene.primaries)
 
     @cached_property
-    def toning(self) -> Toning:
-        """Planned only if a format asks."""
-        return self.plan_toning()
+    def toning(self) -> Future[Toning]:
+        """Planned only if a format asks, while the first strips are solved."""
+        return in_background(self.plan_toning)
 
 
 class Sink(ABC, Generic[Encoded]):
@@ -74,4 +76,4 @@ class PhotoSink(Sink[Encoded]):
         self.toning = job.toning
 
     def photo(self, band: Strip, bits: int = 8) -> Array:
-        return self.toning.photo(band.light, (band.top, 0), self.job.size, bits=bits)
+        return self.toning.result().photo(band.light, (band.top, 0), self.job.size, bits=bits)

@@ -48,7 +48,7 @@ class UltraHdrSink(PhotoSink[tuple[bytes, bytes]]):
 
     def encode(self, band: Strip) -> tuple[bytes, bytes]:
         codes = self.photo(band)
-        stops = extra_stops(self.toning, band.light, codes, self.job.scene.primaries)
+        stops = extra_stops(self.toning.result(), band.light, codes, self.job.scene.primaries)
         return encode_band(codes, QUALITY), encode_band(np.rint(stops * (255 / HEADROOM)).astype(np.uint8), MAP_QUALITY)
 
     def write(self, encoded: tuple[bytes, bytes]) -> None:
