@@ -24,6 +24,10 @@ from superbracket import merge
 from superbracket.demo.camera import gather
 from superbracket.estimate.ghosts import takeover
 from superbracket.estimate.mean import Mean
+from superbracket.io.read import read_frames
+from superbracket.merging import estimate_frames
+from superbracket.options import MergeOptions
+from superbracket.tiles import Stages
 
 WIDE = (256, 384)  # with a scene only twice as fine
 CORNERS = [np.s_[:64, :64], np.s_[:64, -64:], np.s_[-64:, :64], np.s_[-64:, -64:]]
@@ -183,6 +187,14 @@ def test_a_shaken_frame_gives_its_light_but_not_its_blur(response):
     flat, detailed = disc(96, 64, 20, 2), ~disc(96, 64, 34, 2)
     assert everything[flat].std() < 0.8 * sharp[flat].std()
     assert error(everything, shrunk(scene, 2), detailed) < 1.05 * error(sharp, shrunk(scene, 2), detailed)
+
+
+def test_a_camera_that_smooths_its_shadows_does_not_make_short_frames_count_as_shaken():
+    ramp = np.geomspace(0.3, 300, 192 * FINE, dtype=np.float32)[:, None]
+    frames = bracket(pebbles() * ramp, (0, -3, -6, -9))
+    frames = [np.where(cv2.blur(f, (9, 9)) < 70, cv2.GaussianBlur(f, (0, 0), 0.8), f) for f in frames]
+    model = estimate_frames(read_frames(frames), MergeOptions(reference=0, fast=True), Stages())[0].model
+    assert len(model.shots) == 4 and max(shot.softness for shot in model.shots) < 0.05
 
 
 def test_eight_very_dark_frames_beat_their_aligned_mean():

@@ -6,6 +6,7 @@ Frames join a running mean from the reference outwards, as they do at full size.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..colour import Array
@@ -61,11 +62,11 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
             trust * present + 1e-8
         )
         mean.weight += weight
-        mean.light += (light - mean.light) * (weight / np.maximum(mean.weight, 1e-35))[..., None]
+        mean.light += (light - mean.light) * cv2.merge([weight / np.maximum(mean.weight, 1e-35)] * 3)
         mean.bound += precision
         mean.cover += 4 * trust * usable
         dropped += (1 - trust) * usable / variance
-        fullness = np.minimum(fullness, view.fullness + ABSENT * (trust < 0.25))
+        fullness = np.minimum(fullness, view.fullness + np.float32(ABSENT) * (trust < 0.25))
         shots.append(shot)
         weights.append(weight[::SPARSE, ::SPARSE].copy())
     shares = [float(np.mean(weight / np.maximum(mean.weight[::SPARSE, ::SPARSE], 1e-35))) for weight in weights]

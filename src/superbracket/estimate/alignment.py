@@ -13,13 +13,15 @@ from ..colour import Array
 from ..model.motion import Motion
 from ..model.shot import Shot
 from ..tiles import threaded
-from .flow import fit_motion
-from .patches import PATCH, Level, Sampler, shifts
+from .flow import fit_motion, mean_shift, pulls
+from .patches import PATCH, Level, Sampler
 from .preview import Preview
+from .shifts import shifts
 
 COARSEST_SIDE = 80  # pixels, at least
 STEPS = 4  # of Lucas–Kanade at a level, at most
 SETTLED = 0.1  # pixels of the level: a step this small leaves far less
+STAY = 0.3  # the precision with which a patch that shows nothing stays where the coarser level put it
 WAVE_RATIO = 5.0  # frames within this exposure ratio of aligned ones share enough tones with them
 LARGEST_FRINGE = 3e-3  # magnification; past it the fit has failed, as no lens is so poor
 
@@ -45,6 +47,7 @@ def align(shots: Sequence[Shot], previews: Sequence[Preview], advance: Callable[
     """Refine each shot's motion. They come in order outwards from the reference, which is first."""
     shots, size = list(shots), shots[0].frame.size
     templates = [Template(Level(step, size)) for step in level_steps(size, previews[0].factor)]
+    groups = waves([shot.exposure for shot in shots])
 
     def follow(index: int) -> tuple[Motion, list[tuple[Array, Array]]]:
         samplers = [Sampler(shots[index], previews[index], template.level) for template in templates]
@@ -52,13 +55,15 @@ def align(shots: Sequence[Shot], previews: Sequence[Preview], advance: Callable[
         for sampler, template in zip(samplers, templates, strict=True):
             motion, alike = _follow(sampler, template, motion) if index else (motion, np.ones(1))
             trusts.append(alike[:, None].astype(np.float32) ** 2)
+        if index in groups[-1]:  # no frame is matched to these
+            return motion, []
         patches = [sampler.patches(motion) for sampler in samplers]
         return motion, [(tone, weight * trust) for (tone, weight), trust in zip(patches, trusts, strict=True)]
 
-    for wave in waves([shot.exposure for shot in shots]):
+    for wave in groups:
         for index, (motion, patches) in zip(wave, list(threaded(follow, wave)), strict=True):
             shots[index] = replace(shots[index], motion=motion)
-            for template, (tone, weight) in zip(templates, patches, strict=True):
+            for template, (tone, weight) in zip(templates, patches, strict=False):
                 template.add(tone, weight)
         advance((max(wave) + 1) / len(shots))
     return shots
@@ -89,12 +94,9 @@ def _follow(sampler: Sampler, template: Template, motion: Motion) -> tuple[Motio
         shift, precision, alike = template.compare(*sampler.patches(motion))
         now = motion.locate(level.centres)
         turn = motion.jacobian(level.size[1] / 2, level.size[0] / 2)
-        # Where a patch shows nothing, it stays where the coarser level put it.
-        stay = 0.3 * np.eye(2)
-        shift = np.linalg.solve(precision + stay, precision @ shift[..., None])[..., 0]
-        seen = now + (shift @ turn.T * level.step).reshape(now.shape)
-        precision = ((precision + stay) / level.step**2).reshape(*now.shape, 2)
-        motion = fit_motion(level, seen, precision, motion.homography)
+        shift = mean_shift(pulls(shift, shift, precision, 1.0), STAY)
+        seen = now.reshape(-1, 2) + shift @ turn.T * level.step
+        motion = fit_motion(level, seen, (precision + (STAY, 0, STAY)) / level.step**2, motion.homography)
         if np.sqrt(np.mean((motion.locate(level.centres) - now) ** 2)) < SETTLED * level.step:
             break
     return motion, alike
@@ -109,6 +111,7 @@ def measure_fringes(shot: Shot, preview: Preview) -> tuple[float, float, float]:
     def magnification(tone: Array, weight: Array) -> float:
         gain = green[0].mean(axis=1, keepdims=True) / tone.mean(axis=1, keepdims=True)
         shift, precision, _ = shifts(tone * gain, green[0], weight * green[1])
+        precision = precision[:, [[0, 1], [1, 2]]]
         # A mosaic's planes are also shifted as a whole, so the fit has a shift beside the magnification.
         slopes = np.concatenate([outward[..., None], np.broadcast_to(np.eye(2), precision.shape)], axis=2)
         found, trust = np.zeros(3), np.ones(len(shift))

@@ -63,7 +63,7 @@ def takeover(trust: Array, usable: Array, light: Array, mean: Mean, ceiling: flo
 
 def blown_nearby(mean: Mean, present: Array) -> Array | None:
     """For blown patches that no shorter exposure saw, the mean light of those around that one did. Zero elsewhere."""
-    unseen = (mean.cover < 1) & present & (mean.light.min(axis=2) > 0.85)
+    unseen = (mean.cover < 1) & present & (cv2.inRange(mean.light, (0.85,) * 3, (np.inf,) * 3) > 0)
     patches = cv2.morphologyEx(unseen.astype(np.uint8), cv2.MORPH_OPEN, SQUARE)
     # A shift leaves a strip along the border that may be thinner than a preview's pixel.
     for rim in (np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]):

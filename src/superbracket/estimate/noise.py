@@ -1,26 +1,31 @@
 """Shot, read and rounding noise, from how aligned frames differ."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 
 from ..colour import Array
+from ..compiled import kernel
 from ..frame import Frame
 from ..model.lattice import grid
 from ..model.shot import LUMA, Model, Shot
 from ..solve.block import Block
 from ..solve.sample import FULLNESS
 from ..tiles import Box, threaded
+from .levels import is_linear
 
 CELL = 8  # pixels a side over which a variance is measured
 PROBE, PROBES = 48, 40  # pixels a side, and how many of them
+PROBES_AT_ONCE = 10  # for each thread; more threads would only queue for the interpreter
 SMOOTHED = 0.36  # the share of white noise that cubic interpolation takes away, midway between two pixels
 ROUNDING = 0.04  # codes² in luma that rounding three channels alone leaves
 FINE_STEP = 6.7  # the RMS step of JPEG quality 95, which leaves an error of about one code
 FLOOR_DEVIATIONS = 8.0  # ε, in deviations of the longest exposure's luma in black
 SHAKEN = 0.7  # of another frame's fine contrast
+SHADOW_SMOOTHING = 1.25  # the most by which fine contrast falls, for each stop of exposure less, past the first
 LIFT = 0.05  # an ε that no noise reaches; less in dim frames, whose noise float32 would round away beside it
 
 
@@ -56,8 +61,8 @@ def measure_noise(model: Model, known: Noise | None = None, white: float = 1.0) 
     noise = known if known and not parents else noise
 
     sharpness = [1.0]
-    for parent, pair in zip(parents, pairs, strict=False):
-        sharpness.append(sharpness[parent] * pair[2])
+    for child, (parent, pair) in enumerate(zip(parents, pairs, strict=False), 1):
+        sharpness.append(sharpness[parent] * _own_contrast(pair[2], shots[child], shots[parent]))
     fitted = [
         replace(
             shot,
@@ -69,6 +74,17 @@ def measure_noise(model: Model, known: Noise | None = None, white: float = 1.0) 
     ]
     floor = FLOOR_DEVIATIONS * min(shot.variance[0] ** 0.5 / shot.exposure for shot in fitted)
     return replace(model, shots=tuple(fitted), floor=max(floor, 1e-9 * white), aliasing=min(aliasing, 0.25)), noise
+
+
+def _own_contrast(contrast: float, child: Shot, parent: Shot) -> float:
+    """What is left of the child's fine contrast over the parent's, once the camera's treatment of shadows is excused.
+
+    Frames far apart share only the darker one's shadows, which cameras smooth more and sharpen less. That says nothing
+    of its highlights, where it counts, and would multiply from frame to frame.
+    """
+    stops = math.log2(child.exposure / parent.exposure)
+    excused = 1.0 if is_linear(child.frame) else SHADOW_SMOOTHING ** math.copysign(max(abs(stops) - 1, 0), stops)
+    return contrast / float(np.clip(contrast, min(excused, 1), max(excused, 1)))
 
 
 def _softness(contrast: float) -> float:
@@ -97,17 +113,28 @@ def _cells(model: Model, white: float) -> Array:
     signed = model.shots[0].frame.sensor or model.shots[0].frame.pixels.dtype.kind == "f"  # noise goes below black
     lifted = replace(model, floor=(LIFT / model.shortest if signed else 1e-4) * white**0.5)
 
-    def read(box: Box) -> Array:
-        block, light = Block(lifted, PROBE, PROBE), np.full((len(model.shots), PROBE, PROBE), np.nan, np.float32)
-        for index in block.add_shots(box):
-            seen = block.picture(block.seen)
-            luma = np.tensordot(LUMA, seen[:3].astype(np.float64) ** 2, 1) - lifted.floor
-            light[index] = np.where(seen[FULLNESS] < 0.95, luma, np.nan)
+    boxes = probes(model.size, PROBE, PROBES)
+
+    def read(first: int) -> Array:
+        block, some = Block(lifted, PROBE, PROBE), boxes[first : first + PROBES_AT_ONCE]
+        light = np.full((len(model.shots), len(some), PROBE, PROBE), np.nan, np.float32)
+        for n, box in enumerate(some):
+            for index in block.add_shots(box):
+                light_of(block.seen, block.margin, float(lifted.floor), light[index, n].reshape(-1))
         return (
             light.reshape(len(light), -1, CELL, PROBE // CELL, CELL).swapaxes(2, 3).reshape(len(light), -1, CELL, CELL)
         )
 
-    return np.concatenate(list(threaded(read, probes(model.size, PROBE, PROBES))), axis=1)
+    return np.concatenate(list(threaded(read, range(0, len(boxes), PROBES_AT_ONCE))), axis=1)
+
+
+@kernel
+def light_of(seen: Array, margin: int, lift: float, light: Array) -> None:
+    """Fill in the luma of a block's frame, where that is not clipped."""
+    for i in range(margin, margin + len(light)):
+        if seen[FULLNESS, i] < 0.95:
+            red, green, blue = np.float64(seen[0, i]), np.float64(seen[1, i]), np.float64(seen[2, i])
+            light[i - margin] = LUMA[0] * red * red + LUMA[1] * green * green + LUMA[2] * blue * blue - lift
 
 
 def _terms(shot: Shot, reference: Shot, light: Array) -> Array:
@@ -173,14 +200,10 @@ def _non_negative(rows: Array, target: Array) -> Array:
     """Least squares with no negative coefficient. With four of them, every subset can be tried."""
     scale = np.linalg.norm(rows, axis=0) + 1e-300
     normal, pull = (rows / scale).T @ (rows / scale) + 1e-9 * np.eye(len(scale)), target @ (rows / scale)
-    best = np.zeros(len(scale))
-    for count in range(1, len(scale) + 1):
-        for free in map(list, combinations(range(len(scale)), count)):
-            trial = np.zeros(len(scale))
-            trial[free] = np.linalg.solve(normal[np.ix_(free, free)], pull[free])
-            if trial.min() >= 0 and trial @ pull > best @ pull:
-                best = trial
-    return np.asarray(best / scale)
+    free = np.array(list(product((0, 1), repeat=len(scale))))
+    normals = normal * free[:, None] * free[..., None] + np.eye(len(scale)) * (1 - free[:, None])
+    trials = np.linalg.solve(normals, (pull * free)[..., None])[..., 0]
+    return np.asarray(trials[np.argmax(trials @ pull * (trials.min(axis=1) >= 0))] / scale)
 
 
 def _polynomial(shot: Shot, reference: Shot, noise: Noise) -> tuple[float, ...]:

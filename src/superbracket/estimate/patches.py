@@ -1,4 +1,4 @@
-"""Small patches of a frame, seen in the reference's view, and the shift that matches each to a template."""
+"""Small patches of a frame, seen in the reference's view."""
 
 import math
 from dataclasses import dataclass
@@ -6,19 +6,19 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..colour import Array
+from ..compiled import kernel
+from ..lanes import LANES, below, floor, least, load, lowest, most, planes, ramp, root, size, splat, store
 from ..model.lattice import grid
 from ..model.motion import Motion
 from ..model.shot import LUMA, Shot
+from ..solve.sample import DONE
 from .preview import UNCLIPPED, Preview, binned, pattern_of
 
-PATCH = 16  # pixels a side, with a rim of one for gradients
+PATCH = LANES  # pixels a side, with a rim of one for gradients
 CROP = 24  # a patch, with room to blur it and turn it
 MOST_PATCHES = 900
-BEST_PIXELS = 0.02  # aliasing leaves no single patch better than this
-CORRELATED = 8.0  # blurred pixels to each independent one
 SMOOTH = np.array([1, 4, 6, 4, 1], np.float32) / 16  # damps aliasing, and removes a Bayer pattern
 
 
@@ -40,25 +40,18 @@ class Level:
         rows, columns = (max(round(side / self.spacing), 1) for side in self.size)
         return grid(rows, columns, self.spacing / 2, self.spacing)
 
-    @cached_property
-    def offsets(self) -> Array:
-        """(PATCH², xy) from a patch's centre."""
-        return grid(PATCH, PATCH, -(PATCH - 1) / 2 * self.step, self.step).reshape(-1, 2)
-
 
 def crops(
     shot: Shot, centres: Array, side: int, step: int, mix: tuple[float, ...] = LUMA
 ) -> tuple[Array, Array, Array]:
-    """Squares of the frame, binned by `step` and stacked downwards: luma, fullness, and each one's corner xy."""
+    """Squares of the frame, binned by `step` and side by side: luma, fullness, and each one's corner xy."""
     frame, span = shot.frame, side * step
     pixels, period = frame.pixels, len(pattern_of(shot.frame))
     if min(frame.size) < span:
         pixels = np.pad(pixels, [(0, max(span - length, 0)) for length in frame.size] + [(0, 0)], mode="edge")
     limit = np.subtract(pixels.shape[1::-1], span)
-    corners = np.clip(np.rint(centres - span / 2), 0, limit).astype(int) // period * period
-    rows = pixels.reshape(len(pixels), -1)
-    squares = sliding_window_view(rows, (span, span * pixels.shape[2]))[corners[:, 1], corners[:, 0] * pixels.shape[2]]
-    light, fullness = binned(shot, squares.reshape(-1, span, pixels.shape[2]), step)
+    corners = np.clip(np.rint(centres - span / 2).astype(int), 0, limit) // period * period
+    light, fullness = binned(shot, pixels, corners, (span, span), step)
     if frame.mosaic and mix == LUMA:  # in the pattern's own proportions, so that grey shows no pattern
         mix = tuple(np.bincount(pattern_of(frame).ravel()) / period**2)
     return cv2.transform(light, np.array([mix])), fullness, corners
@@ -69,7 +62,7 @@ class Sampler:
 
     def __init__(self, shot: Shot, preview: Preview, level: Level, mix: tuple[float, ...] = LUMA) -> None:
         self.shot, self.level, self.mix, self.white = shot, level, mix, preview.white
-        self.whole: tuple[Array, Array] | None = None
+        self.whole: tuple[Array, int, int] | None = None
         if level.step >= preview.factor and mix == LUMA:
             shrink = level.step // preview.factor
             rows, columns = (side // shrink for side in preview.luma.shape)
@@ -77,63 +70,67 @@ class Sampler:
                 cv2.resize(plane[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA)
                 for plane in (preview.luma, (preview.fullness > UNCLIPPED).astype(np.float32))
             )
-            self.whole = self._smoothed(luma, clipped)
-
-    def _smoothed(self, luma: Array, clipped: Array) -> tuple[Array, Array]:
-        """√light in the reference's units, and how far to trust it."""
-        light, spoilt = (cv2.sepFilter2D(plane, -1, SMOOTH, SMOOTH) for plane in (luma, clipped))
-        light = light / np.float32(self.white)
-        tone = np.sqrt(np.maximum(light, 1e-6) / np.float32(self.shot.exposure))
-        return tone, np.maximum(1 - 6 * spoilt, 0) * np.clip(light / 0.003, 0.02, 1)
+            self.whole = _smoothed(luma, clipped)
 
     def patches(self, motion: Motion) -> tuple[Array, Array]:
-        """Tones and weights, each (patches, PATCH²)."""
+        """√light in the reference's units, and how far to trust it, each (patches, PATCH²)."""
         level, (height, width) = self.level, self.shot.frame.size
         centres = motion.locate(level.centres).reshape(-1, 2)
-        turned = (level.offsets @ motion.jacobian(level.size[1] / 2, level.size[0] / 2).T).astype(np.float32)
-        x, y = (centres[:, axis, None] + turned[:, axis] for axis in range(2))
-        rim = 1.5 * level.step
-        inside = (np.abs(x - width / 2) < width / 2 - rim) & (np.abs(y - height / 2) < height / 2 - rim)
-        if self.whole is None:
-            luma, fullness, corners = crops(self.shot, centres, CROP, level.step, self.mix)
-            planes = self._smoothed(luma, (fullness > UNCLIPPED).astype(np.float32))
-            corners[:, 1] -= np.arange(len(corners)) * CROP * level.step
-            x, y = x - corners[:, :1].astype(np.float32), y - corners[:, 1:].astype(np.float32)
-        else:
-            planes = self.whole
-        x, y = (np.asarray((along + 0.5) / level.step - 0.5, np.float32) for along in (x, y))
-        tone, weight = (cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for plane in planes)
-        return tone, weight * inside
+        source, origins = self.whole, np.zeros(centres.shape, int)
+        if source is None:
+            luma, fullness, origins = crops(self.shot, centres, CROP, level.step, self.mix)
+            source = _smoothed(luma, (fullness > UNCLIPPED).astype(np.float32))
+            origins[:, 0] -= np.arange(len(origins)) * CROP * level.step
+        turn = motion.jacobian(level.size[1] / 2, level.size[0] / 2).ravel()
+        terms = tuple(map(float, (*turn, level.step, height, width, self.white, self.shot.exposure)))
+        tone, weight = np.empty((2, len(centres), PATCH**2), np.float32)
+        read_patches(*source, centres, origins, terms, tone, weight)
+        return tone, weight
 
 
-def shifts(tone: Array, template: Array, weight: Array) -> tuple[Array, Array, Array]:
-    """One Lucas–Kanade step for each patch, which may also differ by a gain and an offset.
-
-    Returns how far the frame's patch lies from where it was read (n, xy), the precision of that (n, 2, 2), and
-    how alike the two are (n,).
-    """
-    count, inner = len(tone), np.s_[:, 1:-1, 1:-1]
-    tone, template, weight = (plane.reshape(count, PATCH, PATCH) for plane in (tone, template, weight))
-    both = tone + template
-    across, down = both[:, 1:-1, 2:] - both[:, 1:-1, :-2], both[:, 2:, 1:-1] - both[:, :-2, 1:-1]
-    terms = np.stack([across, down, both[inner], (template - tone)[inner]], axis=1).reshape(count, 4, -1)
-    weight = weight[inner].reshape(count, 1, -1)
-    support = weight.sum(axis=2, keepdims=True) + 1e-6
-    terms -= terms @ weight.transpose(0, 2, 1) / support
-    sums = ((terms * weight) @ terms.transpose(0, 2, 1)).astype(np.float64)
-    contrast = sums[:, 2, 2] + 1e-20
-    sums -= sums[:, :, 2, None] * sums[:, None, 2] / (1.01 * contrast[:, None, None])
-    tensor, pull = sums[:, :2, :2] / 16, sums[:, :2, 3] / 4  # the gradients are four times too large
-    ridge = (1e-3 * np.trace(tensor, axis1=1, axis2=2) + 1e-20)[:, None, None] * np.eye(2)
-    shift = (inverse(tensor + ridge) @ pull[..., None])[..., 0]
-    left = np.maximum(sums[:, 3, 3] - (shift * pull).sum(axis=1), 0) + 1e-5 * contrast
-    alike = np.clip((contrast - left) / (contrast + left), 0, 1) ** 6
-    free = np.maximum(support.ravel() / (weight.max(axis=(1, 2)) + 1e-6) / CORRELATED - 4, 0)
-    precision = tensor * (alike * free / left)[:, None, None] + 1e-6 * np.eye(2)
-    return np.clip(shift, -2, 2), inverse(inverse(precision) + BEST_PIXELS**2 * np.eye(2)), alike
+def _smoothed(luma: Array, clipped: Array) -> tuple[Array, int, int]:
+    """As two flat planes with margins; and their rows and columns."""
+    flat = planes(2, luma.size + luma.shape[1] + 2 * LANES + 1)
+    for picture, plane in zip((luma, clipped), flat, strict=True):
+        cv2.sepFilter2D(picture, -1, SMOOTH, SMOOTH, plane[LANES : LANES + luma.size].reshape(luma.shape))
+    return flat, len(luma), luma.shape[1]
 
 
-def inverse(matrices: Array) -> Array:
-    """Of symmetric 2×2 matrices, several times faster than LAPACK."""
-    determinant = matrices[..., 0, 0] * matrices[..., 1, 1] - matrices[..., 0, 1] ** 2
-    return np.asarray(matrices[..., ::-1, ::-1] * np.array([[1, -1], [-1, 1]]) / determinant[..., None, None])
+@kernel
+def read_patches(
+    flat: Array,
+    rows: int,
+    columns: int,
+    centres: Array,
+    origins: Array,
+    terms: tuple[float, ...],
+    tone: Array,
+    weight: Array,
+) -> None:
+    """From smoothed planes, whose corner is at each patch's `origins` in the frame. Lanes are served as in `solve`."""
+    xx, xy, yx, yy, step, height, width, white, exposure = terms
+    middle, rim = (PATCH - 1) / 2, 1.5 * step
+    for n in range(len(centres)):
+        for row in range(PATCH):
+            x = centres[n, 0] + step * xx * (ramp() - middle) + step * xy * (row - middle)
+            y = centres[n, 1] + step * yx * (ramp() - middle) + step * yy * (row - middle)
+            inside = below(size(x - width / 2), width / 2 - rim) * below(size(y - height / 2), height / 2 - rim)
+            u = least(most((x + (0.5 - origins[n, 0])) / step - 0.5, 0.0), columns - 1)
+            v = least(most((y + (0.5 - origins[n, 1])) / step - 0.5, 0.0), rows - 1)
+            index = floor(v) * columns + floor(u) - ramp() + LANES
+            across, down = u - floor(u), v - floor(v)
+            value = trust = splat(0.0)
+            first = lowest(index)
+            while first < DONE / 2:
+                served = below(index, first + 0.5)
+                for lower in range(2):
+                    for right in range(2):
+                        i = int(first) + lower * columns + right
+                        share = served * (down if lower else 1 - down) * (across if right else 1 - across)
+                        light, unspoilt = load(flat, 0, i) / white, most(1 - 6 * load(flat, 1, i), 0.0)
+                        value += share * root(most(light, 1e-6) / exposure)
+                        trust += share * unspoilt * least(most(light / 0.003, 0.02), 1.0)
+                index += served * DONE
+                first = lowest(index)
+            store(tone, n, row * PATCH, value)
+            store(weight, n, row * PATCH, inside * trust)

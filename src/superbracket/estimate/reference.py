@@ -45,9 +45,9 @@ def _sharpness(shot: Shot, points: Array) -> Array:
     luma, fullness, _ = crops(shot, points.reshape(-1, 2), CROP, 1)
     energies = []
     for sigma in (1.0, 3.0):
-        smooth = cv2.GaussianBlur(luma, (0, 0), sigma).reshape(-1, CROP, CROP)
+        smooth = cv2.GaussianBlur(luma, (0, 0), sigma).reshape(CROP, -1, CROP).swapaxes(0, 1)
         down, across = (rise[:, 8:-8, 8:-8] for rise in np.gradient(smooth, axis=(1, 2)))
         rises = np.array([down, across, (down + across) / 2**0.5, (down - across) / 2**0.5])
         energies.append(np.mean(rises**2, axis=(2, 3)) + 1e-30)
-    clipped = (fullness.reshape(len(points), -1) > UNCLIPPED).mean(axis=1) > 0.02
+    clipped = (fullness.reshape(CROP, -1, CROP) > UNCLIPPED).mean(axis=(0, 2)) > 0.02
     return np.where(clipped, np.nan, (energies[0] / energies[1]).min(axis=0))

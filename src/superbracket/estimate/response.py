@@ -14,6 +14,7 @@ from ..colour import Array
 from ..tiles import threaded
 from .links import by_brightness
 from .preview import ABSENT, UNCLIPPED, Preview
+from .ridge import ridge_sums
 
 KNOTS = 36
 BINS = 48  # along each comparagram
@@ -85,21 +86,21 @@ def _comparagrams(first: Preview, second: Preview, roughness: Array) -> Array:
 def _comparagram(first: Preview, second: Preview, roughness: Array, top: float) -> Array:
     """The ridge of two frames' joint histogram: rows of the first's light, the second's, and their support."""
     present = (first.fullness < ABSENT) & (second.fullness < ABSENT)
-    a, b = first.light[present].ravel() / top, second.light[present].ravel() / top
     # Where noise or texture leaves nothing flat, the flattest there is must do.
     rough = np.clip(np.quantile(np.append(roughness[present][::7], 1), 0.05), ROUGH**2, ROUGHEST**2)
-    flat = np.repeat(1 / (1 + roughness[present] / rough), 3)
-    unclipped = np.repeat(np.maximum(first.fullness, second.fullness)[present] < UNCLIPPED, 3)
+    flat = np.repeat(present / (1 + roughness / np.float32(rough)), 3)
+    unclipped = flat * np.repeat(np.maximum(first.fullness, second.fullness) < UNCLIPPED, 3)
+    a, b = first.light.ravel() / top, second.light.ravel() / top
     tones = np.sqrt(np.clip(a, 0, 1)), np.sqrt(np.clip(b, 0, 1))
-    bins, gap = ((tones[0] + tones[1]) * (BINS / 2.0001)).astype(np.intp), tones[0] - tones[1]
+    bins, ridge = ((tones[0] + tones[1]) * (BINS / 2.0001)).astype(np.uint8), np.zeros(BINS)
     # Where the ridge runs into clipping, the pixels that are left are no fair sample of it.
-    fair = np.bincount(bins, flat * (np.maximum(*tones) > UNCLIPPED), BINS) < 0.1 * np.bincount(bins, flat, BINS)
-    weight = flat = flat * unclipped
-    for spread in (0.05, 0.015):
-        ridge = np.bincount(bins, weight * gap, BINS) / (np.bincount(bins, weight, BINS) + 1e-9)
-        weight = flat / (1 + ((gap - ridge.astype(np.float32)[bins]) / spread) ** 2) ** 2
-    support = np.bincount(bins, weight, BINS) + 1e-9
-    means = np.array([np.bincount(bins, weight * light, BINS) / support for light in (a, b)])
+    total, clipped = ridge_sums(bins, flat, (np.maximum(*tones) > UNCLIPPED)[None].astype(np.float32), ridge, np.inf)
+    values = np.array([tones[0] - tones[1], a, b])
+    for spread in (np.inf, 0.05):
+        support, gaps = ridge_sums(bins, unclipped, values[:1], ridge, spread)
+        ridge = gaps / (support + 1e-9)
+    support, _, *lights = ridge_sums(bins, unclipped, values, ridge, 0.015)
+    means, fair = np.array(lights) / (support + 1e-9), clipped < 0.1 * total
     return np.asarray(np.vstack([means, support])[:, fair & (support > 0.5) & (means.min(axis=0) > 1e-4)])
 
 

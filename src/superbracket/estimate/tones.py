@@ -9,6 +9,7 @@ from ..colour import Array
 from ..model.lattice import Lattice
 from ..model.shot import Shot
 from .mean import SQUARE, TONE_ERROR, Mean, luma_of
+from .ridge import ridge_sums
 
 SPARSE = 3  # tones are fitted at every third pixel
 LEVELS = 20  # of a frame's own curve
@@ -20,17 +21,22 @@ def match_tones(
     shot: Shot, light: Array, variance: Array, usable: Array, mean: Mean, factor: int, curves: bool
 ) -> tuple[Shot, Array]:
     """The shot and its light, under the curve and the smooth gain that match it to the mean."""
-    sparse = np.s_[SPARSE // 2 :: SPARSE, SPARSE // 2 :: SPARSE]
-    own, wanted = (np.ascontiguousarray(cv2.blur(picture, (SPARSE, SPARSE))[sparse]) for picture in (light, mean.light))
-    if min(own.shape[:2]) < 4:
+    rows, columns = (side // SPARSE for side in usable.shape)
+    if min(rows, columns) < 4:
         return shot, light
+    whole = np.s_[: rows * SPARSE, : columns * SPARSE]
+    sparse = np.s_[SPARSE // 2 : rows * SPARSE : SPARSE, SPARSE // 2 : columns * SPARSE : SPARSE]
+    own, wanted = (
+        cv2.resize(picture[whole], (columns, rows), interpolation=cv2.INTER_AREA) for picture in (light, mean.light)
+    )
     known = cv2.erode(usable * (mean.cover > 1), SQUARE)[sparse]
-    noise = (variance + 1 / (mean.weight * factor + 1e-12))[sparse][..., None]
+    noise = variance[sparse] + 1 / (mean.weight[sparse] * factor + 1e-12)
+    rough = cv2.morphologyEx(np.log(np.maximum(luma_of(wanted), 0) + np.sqrt(noise)), cv2.MORPH_GRADIENT, SQUARE)
+    known, noise, rough = (cv2.merge([plane] * 3) for plane in (known, noise, rough))
     lift = np.sqrt(noise)
-    ratio = np.log((np.maximum(wanted, 0) + lift) / (np.maximum(own, 0) + lift))
-    rough = cv2.morphologyEx(np.log(np.maximum(luma_of(wanted), 0) + lift[..., 0]), cv2.MORPH_GRADIENT, SQUARE)
-    doubt = TONE_ERROR**2 + noise / (np.maximum(wanted, 0) + lift) ** 2 + (0.04 * rough[..., None]) ** 2
-    weight = known[..., None] * TONE_ERROR**2 / doubt
+    level = np.maximum(wanted, 0) + lift
+    ratio = np.log(level / (np.maximum(own, 0) + lift))
+    weight = known * TONE_ERROR**2 / (TONE_ERROR**2 + noise / level**2 + (0.04 * rough) ** 2)
 
     tone = np.sqrt(np.clip((own + wanted) * (0.5 * shot.exposure), 0, 1))
     curve = np.array([_own_curve(tone[..., c], ratio[..., c], weight[..., c], curves) for c in range(3)], np.float32)
@@ -52,16 +58,14 @@ def match_tones(
 
 def _own_curve(tone: Array, ratio: Array, weight: Array, curved: bool) -> Array:
     """The log gain at each of 256 tones of √light; the same at all unless `curved`."""
-    bins, ratio, weight = (tone.ravel() * (LEVELS - 1) + 0.5).astype(np.intp), ratio.ravel(), weight.ravel()
+    bins, ratio, weight = (tone * (LEVELS - 1) + 0.5).astype(np.uint8).ravel(), ratio.ravel()[None], weight.ravel()
     steps = np.diff(np.eye(LEVELS), axis=0)
     stiffness = (30 if curved else 1e9) * steps.T @ steps + 3 * np.eye(LEVELS) / LEVELS
     curve: Array = np.zeros(LEVELS)
     for spread in (0.3, 0.1, 0.05):
-        robust = weight / (1 + ((ratio - curve.astype(np.float32)[bins]) / spread) ** 2) ** 2
-        curve = np.linalg.solve(
-            np.diag(np.bincount(bins, robust, LEVELS)) + stiffness, np.bincount(bins, robust * ratio, LEVELS)
-        )
-    if np.sqrt(np.sum(robust * curve[bins] ** 2) / (robust.sum() + 1e-9)) < UNNOTICED / 2:
+        support, pull = ridge_sums(bins, weight, ratio, curve, spread)
+        curve = np.linalg.solve(np.diag(support) + stiffness, pull)
+    if np.sqrt(support @ curve**2 / (support.sum() + 1e-9)) < UNNOTICED / 2:
         return np.zeros(256)
     return np.asarray(np.interp(np.linspace(0, LEVELS - 1, 256), np.arange(LEVELS), curve))
 
@@ -82,7 +86,7 @@ def _smooth_gain(ratio: Array, weight: Array) -> Array:
             return np.asarray(cv2.blur(cv2.blur(values, (width, width)), (width, width)))
 
         left = ratio - gain
-        robust = weight / (1 + (left**2).mean(axis=2, keepdims=True) / 0.2**2) ** 2
+        robust = weight / (1 + cv2.transform(left**2, np.full((3, 3), 1 / 3)) / 0.2**2) ** 2
         gain += blurred(robust * left) / (blurred(robust) + 0.01 + 3 / width**2)
     needed = np.sum(weight * gain**2) / (weight.sum() + 1e-9) > UNNOTICED**2
     return np.asarray(gain * needed)

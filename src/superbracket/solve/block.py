@@ -11,15 +11,20 @@ from ..model.lattice import Lattice
 from ..model.shot import LUMA, SAME_EXPOSURE, Model, Shot
 from ..tiles import Box
 from . import sample, weigh
-from .jitter import add_noise
+from .jitter import add_noise, channel_noise
 
-NO_PATTERN = np.empty((0, 0), np.uint8)
+NO_PATTERN, NO_PLANES, NO_BIAS = np.empty((0, 0), np.uint8), np.empty((0, 0), np.float32), (0.0, 0.0, 0.0)
+CHANNELS = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 REACH = 4  # pixels that interpolation and demosaicing read past a position
 RAW_KNEE, CURVED_KNEE = (0.94, 0.99), (0.90, 0.985)  # fullness over which a weight falls to nothing
 NO_KNEE = (2.0, 3.0)  # for the shortest exposure: nothing knows highlights better
 LOWER_BOUND_ERROR = 0.02  # of √light: how firmly a pixel that no frame measured is held at its lower bound
 FIRST_SOFTNESS, MOST_FIRST_SOFTNESS = 0.4, 0.005  # of the first frame that sees a pixel: a share, and a limit
 LUMA_WORTH = sum(share**2 for share in LUMA)  # one channel's precision over that of the mix
+
+
+def _nodes(lattice: Lattice) -> sample.Nodes:
+    return lattice.values, float(lattice.origin), float(lattice.spacing)
 
 
 class Block:
@@ -32,13 +37,14 @@ class Block:
         self.margin = 2 * self.width + LANES
         length = self.height * self.width + 2 * self.margin
         self.moved, self.gain, self.trust = planes(2, length), planes(3, length), planes(1, length)
+        self.rows = planes(2, self.width + LANES)
         self.ones = planes(3, length)
         self.ones += 1
         self.seen, self.weights, self.mean = planes(4, length), planes(7, length), planes(weigh.MEAN_PLANES, length)
         self.channels = 1 if model.luma_only else 3
         layers = len(model.shots) + 1 if grid else 0
         self.samples = planes(layers * self.channels * 4, length)
-        self.layers = 0
+        self.layers, self.still = 0, False
         self.crop = planes(sample.CROP_PLANES, 0)
         self.box = Box(0, 0, self.height, self.width)
 
@@ -58,8 +64,7 @@ class Block:
         self.mean[weigh.FULL] = sample.ABSENT
         self.layers = 0
         for index, shot in enumerate(self.model.shots):
-            self._spread(self.model.displacements[index], self.moved)
-            window = self._window()
+            window = self._locate(self.model.displacements[index])
             rows, columns = shot.frame.size
             if index == 0 or (-window.height < window.top < rows and -window.width < window.left < columns):
                 self._add(shot, window)
@@ -80,15 +85,17 @@ class Block:
     def _spread(self, lattice: Lattice | None, out: Array) -> Array:
         if lattice is None:
             return self.ones
-        sample.spread(lattice.values, lattice.origin, lattice.spacing, tuple(self.box), self.margin, out)
+        sample.spread(_nodes(lattice), tuple(self.box), self.margin, self.rows, out)
         return out
 
-    def _window(self) -> Box:
-        """The frame's pixels that the block's fall among."""
-        moved, box = self.picture(self.moved), self.box
+    def _locate(self, displacement: Lattice) -> Box:
+        """Fill in `moved`, and return the frame's pixels that the block's fall among."""
+        box = self.box
+        bounds = sample.locate(_nodes(displacement), tuple(box), self.margin, self.rows, self.moved)
+        self.still = not any(bounds)
         reach = REACH + math.ceil(max(map(abs, self.model.fringes)) * max(self.model.size))
-        left, top = (math.floor(plane.min()) - reach for plane in moved)
-        right, bottom = (math.ceil(plane.max()) + reach for plane in moved)
+        left, top = (math.floor(bound) - reach for bound in bounds[:2])
+        right, bottom = (math.ceil(bound) + reach for bound in bounds[2:])
         width = -(-(box.width + right - left) // LANES) * LANES
         return Box(box.top + top, box.left + left, box.height + bottom - top, width)
 
@@ -96,10 +103,10 @@ class Block:
         model, box = self.model, self.box
         self._read(shot, window, self._root_bias(shot))
         place = (box.top - window.top, box.left - window.left, box.height, box.width, self.margin)
-        sample.interpolate(self.crop, window.width, self.moved, place, self.seen)
-        gain = self._spread(shot.gain, self.gain)
-        if shot.gain is not None:
-            sample.brighten(self.seen, gain, model.floor)
+        gain, moved = self._spread(shot.gain, self.gain), NO_PLANES if self.still else self.moved
+        sample.interpolate(
+            self.crop, window.width, moved, place, gain if shot.gain else NO_PLANES, float(model.floor), self.seen
+        )
         knee = RAW_KNEE if shot.frame.sensor else CURVED_KNEE
         knee = NO_KNEE if shot.exposure < SAME_EXPOSURE * model.shortest else knee
         fallback = 1e-3 * (model.shortest / shot.exposure) ** 2
@@ -122,29 +129,30 @@ class Block:
         """Keep the frame's own samples as the next layer, and return it."""
         model, box, layer = self.model, self.box, self._next_layer()
         place = (box.top - window.top, box.left - window.left, box.height, box.width, self.margin)
-        turn = np.linalg.inv(shot.motion.jacobian(box.left + box.width / 2, box.top + box.height / 2)).ravel()
+        (a, b), (c, d) = shot.motion.jacobian(box.left + box.width / 2, box.top + box.height / 2).tolist()
+        turn = [entry / (a * d - b * c) for entry in (d, -b, -c, a)]  # its inverse
         centre = (model.size[1] / 2 - box.left, model.size[0] / 2 - box.top)
         for channel, out in enumerate(layer):
-            mix, worth = (LUMA, 1.0) if model.luma_only else (np.eye(3)[channel], LUMA_WORTH)
+            mix, worth = (LUMA, 1.0) if model.luma_only else (CHANNELS[channel], LUMA_WORTH)
             only = channel if shot.frame.mosaic else -1
             reading = (*mix, only, worth, self.grid, model.floor, *knee, *turn, model.fringes[channel], *centre)
             sample.pick(self.crop, window.width, self.moved, place, gain, weights, tuple(map(float, reading)), out)
         return layer
 
-    def _root_bias(self, shot: Shot) -> Array | None:
+    def _root_bias(self, shot: Shot) -> tuple[float, ...]:
         """By how much light the mean of a mosaic's √(light + ε) falls short in black: σ² / 4ε, for each channel."""
-        if shot.frame.sensor is None or not shot.frame.mosaic or self.model.photometric:
-            return None
-        squares, lift = shot.frame.sensor.balance**2, self.model.floor * shot.exposure
-        variance = shot.variance[0] * squares / (np.square(LUMA) @ squares)
-        return np.asarray(np.minimum(variance / (4 * lift), lift / 8), np.float32)
+        if not shot.frame.mosaic or self.model.photometric:
+            return NO_BIAS
+        lift = self.model.floor * shot.exposure
+        return tuple(float(min(shot.variance[0] * read / (4 * lift), lift / 8)) for read in channel_noise(shot, 2))
 
-    def _read(self, shot: Shot, window: Box, bias: Array | None = None) -> None:
+    def _read(self, shot: Shot, window: Box, bias: tuple[float, ...] = NO_BIAS) -> None:
         frame, length = shot.frame, (window.height + 4) * window.width
         if self.crop.shape[1] < length:
             self.crop = planes(sample.CROP_PLANES, length * 5 // 4)
         pattern = NO_PATTERN if frame.sensor is None or frame.sensor.pattern is None else frame.sensor.pattern
-        sample.decode(frame.pixels, shot.table, pattern, float(shot.clip), tuple(window), self.crop)
+        codes = frame.pixels.reshape(len(frame.pixels), -1)
+        sample.decode(codes, frame.pixels.shape[2], shot.table, pattern, float(shot.clip), tuple(window), self.crop)
         if frame.alpha is not None:
             rows = np.arange(window.top, window.top + window.height)
             columns = np.arange(window.left, window.left + window.width)
@@ -153,9 +161,7 @@ class Block:
         if self.model.draw:
             light = self.crop[:3, 2 * window.width : length - 2 * window.width].reshape(3, window.height, -1)
             add_noise(light, shot, window, (self.model.draw, self.model.shots.index(shot)))
-        if bias is not None:
-            self.crop[:3, :length] += bias[:, None]
-        sample.compress(self.crop, length - 2 * window.width, 1 / shot.exposure, self.model.floor)
+        sample.compress(self.crop, length - 2 * window.width, bias, 1 / shot.exposure, self.model.floor)
         if frame.mosaic:
             sample.demosaic(self.crop, window.height, window.width)
         if frame.sensor:

@@ -18,26 +18,50 @@ CROP_PLANES = 7  # the last two are scratch
 ABSENT = 9.0  # the fullness of a pixel that is transparent, or outside the frame
 DONE = 1e9  # past any index
 
+Nodes = tuple[Array, float, float]  # a lattice's values, origin and spacing
+
+
+@inline
+def node_at(pixel: int, lattice: Nodes, axis: int) -> float:
+    return float(min(max((pixel - lattice[1]) / lattice[2], 0.0), lattice[0].shape[axis] - 1))
+
 
 @kernel
-def spread(nodes: Array, origin: float, spacing: float, box: tuple[int, ...], margin: int, out: Array) -> None:
-    """A lattice's values at every pixel of a box."""
-    top, left, height, width = box
-    last_row, last_column = nodes.shape[1] - 1, nodes.shape[2] - 1
-    first = min(max(math.floor((top - origin) / spacing), 0), last_row)
-    rows = np.empty((int(height / spacing) + 3, width), np.float32)
+def spread(lattice: Nodes, box: tuple[int, ...], margin: int, rows: Array, out: Array) -> None:
+    """A lattice's values at every pixel of a box. `rows` is scratch: two, each a vector wider than the box."""
+    (nodes, origin, spacing), (top, left, height, width) = lattice, box
+    first, last = int(node_at(left, lattice, 2)), int(node_at(left + width - 1, lattice, 2))
     for plane in range(len(nodes)):
-        for x in range(width):
-            u = min(max((left + x - origin) / spacing, 0.0), last_column)
-            j, after = int(u), min(int(u) + 1, last_column)
-            for k in range(len(rows)):
-                i = min(first + k, last_row)
-                rows[k, x] = nodes[plane, i, j] + np.float32(u - j) * (nodes[plane, i, after] - nodes[plane, i, j])
+        held = -1
         for y in range(height):
-            v = min(max((top + y - origin) / spacing, 0.0), last_row) - first
+            v = node_at(top + y, lattice, 1)
+            if int(v) != held:
+                held = int(v)
+                for j in range(first, last + 1):  # each run of pixels overwrites what the one before spilt
+                    start, after = origin + j * spacing - left, min(j + 1, nodes.shape[2] - 1)
+                    stop = width if j == last else math.ceil(start + spacing)
+                    for x in range(0 if j == first else math.ceil(start), stop, LANES):
+                        share = unit((ramp() + (x - start)) * (1 / spacing))
+                        for row in range(2):
+                            i = min(held + row, nodes.shape[1] - 1)
+                            here = nodes[plane, i, j]
+                            store(rows, row, x, here + share * (nodes[plane, i, after] - here))
             for x in range(0, width, LANES):
-                upper = load(rows, int(v), x)
-                store(out, plane, margin + y * width + x, upper + (v - int(v)) * (load(rows, int(v) + 1, x) - upper))
+                upper = load(rows, 0, x)
+                store(out, plane, margin + y * width + x, upper + (v - held) * (load(rows, 1, x) - upper))
+
+
+@kernel
+def locate(lattice: Nodes, box: tuple[int, ...], margin: int, rows: Array, moved: Array) -> tuple[float, ...]:
+    """Spread a displacement over a box. Returns bounds on it: the least x and y, and the greatest."""
+    spread(lattice, box, margin, rows, moved)
+    nodes, (top, left, height, width) = lattice[0], box
+    low_x, low_y, high_x, high_y = DONE, DONE, -DONE, -DONE
+    for i in range(int(node_at(top, lattice, 1)), math.ceil(node_at(top + height - 1, lattice, 1)) + 1):
+        for j in range(int(node_at(left, lattice, 2)), math.ceil(node_at(left + width - 1, lattice, 2)) + 1):
+            x, y = nodes[0, i, j], nodes[1, i, j]
+            low_x, low_y, high_x, high_y = min(low_x, x), min(low_y, y), max(high_x, x), max(high_y, y)
+    return low_x, low_y, high_x, high_y
 
 
 @inline
@@ -49,45 +73,56 @@ def inward(index: int, length: int, period: int) -> int:
 
 
 @inline
-def decode_pixel(pixels: Array, row: int, column: Any, table: Array, fill: Any, crop: Array, i: Any) -> None:
-    green, blue = pixels.shape[2] // 3, pixels.shape[2] // 3 * 2
-    r, g, b = pixels[row, column, 0], pixels[row, column, green], pixels[row, column, blue]
-    crop[FULLNESS, i] = min(max(r, g, b) * fill, 1.0)
-    if table.shape[1] == 1:
-        crop[0, i], crop[1, i], crop[2, i] = r * table[0, 0], g * table[1, 0], b * table[2, 0]
-    else:
-        crop[0, i], crop[1, i], crop[2, i] = table[0, np.uint64(r)], table[1, np.uint64(g)], table[2, np.uint64(b)]
+def decode_run(codes: Array, channels: int, count: int, table: Array, fill: Any, crop: Array, first: int) -> None:
+    """Pixels that follow each other in a row. A constant number of `channels` lets the loops vectorise."""
+    green, blue = channels // 3, channels // 3 * 2
+    reds, greens, blues, fullness = crop[0, first:], crop[1, first:], crop[2, first:], crop[FULLNESS, first:]
+    for x in range(count):
+        top = max(codes[channels * x], codes[channels * x + green], codes[channels * x + blue])
+        fullness[x] = min(np.float32(top) * fill, np.float32(1))
+    for x in range(count):
+        r, g, b = codes[channels * x], codes[channels * x + green], codes[channels * x + blue]
+        if table.shape[1] == 1:
+            reds[x], greens[x], blues[x] = r * table[0, 0], g * table[1, 0], b * table[2, 0]
+        else:
+            reds[x], greens[x], blues[x] = table[0, np.uint64(r)], table[1, np.uint64(g)], table[2, np.uint64(b)]
 
 
 @kernel
-def decode(pixels: Array, table: Array, pattern: Array, clip: float, box: tuple[int, ...], crop: Array) -> None:
-    """A box of a frame as its own light. Past the frame's edges, the edge's colours repeat and are marked absent."""
+def decode(
+    codes: Array, channels: int, table: Array, pattern: Array, clip: float, box: tuple[int, ...], crop: Array
+) -> None:
+    """A box of a frame (rows, columns × channels) as its own light.
+
+    Past the frame's edges, the edge's colours repeat and are marked absent.
+    """
     top, left, height, width = box
-    period, fill, columns = max(len(pattern), 1), np.float32(1 / clip), pixels.shape[1]
-    start = min(max(-left, 0), width)
-    stop = max(min(columns - left, width), start)
+    period, fill, columns = max(len(pattern), 1), np.float32(1 / clip), codes.shape[1] // channels
     for y in range(height):
-        row, base = inward(top + y, len(pixels), period), (y + 2) * width
-        for x in range(start, stop):
-            decode_pixel(pixels, row, np.uint64(left + x), table, fill, crop, np.uint64(base + x))
-        for n in range(start + width - stop):
-            x = n if n < start else n - start + stop
-            decode_pixel(
-                pixels, row, np.uint64(inward(left + x, columns, period)), table, fill, crop, np.uint64(base + x)
-            )
-            crop[FULLNESS, base + x] = ABSENT
-        for x in range(width if len(pattern) else 0):
-            crop[CHANNEL, base + x] = pattern[row % period, (left + x) % period]
-        for x in range(width if row != top + y else 0):
-            crop[FULLNESS, base + x] = ABSENT
+        row, base, x = inward(top + y, len(codes), period), (y + 2) * width, 0
+        while x < width:
+            column = inward(left + x, columns, period)
+            count = min(width - x, columns - column) if column == left + x else 1
+            if channels == 3:
+                decode_run(codes[row, 3 * column :], 3, count, table, fill, crop, base + x)
+            else:
+                decode_run(codes[row, column:], 1, count, table, fill, crop, base + x)
+            for n in range(count if column != left + x or row != top + y else 0):
+                crop[FULLNESS, base + x + n] = ABSENT
+            x += count
+        for phase in range(len(pattern)):
+            colour = pattern[row % period, (left + phase) % period]
+            for i in range(base + phase, base + width, period):
+                crop[CHANNEL, np.uint64(i)] = colour
 
 
 @kernel
-def compress(crop: Array, length: int, gain: float, lift: float) -> None:
-    """From a frame's own light to √(light + ε) in the reference's units."""
+def compress(crop: Array, length: int, bias: tuple[float, ...], gain: float, lift: float) -> None:
+    """From a frame's own light, plus each channel's `bias`, to √(light + ε) in the reference's units."""
     for plane in range(3):
+        offset = bias[plane] * gain + lift
         for i in range(0, length, LANES):
-            store(crop, plane, i, root(most(load(crop, plane, i) * gain + lift, 0.01 * lift)))
+            store(crop, plane, i, root(most(load(crop, plane, i) * gain + offset, 0.01 * lift)))
 
 
 @inline
@@ -147,44 +182,52 @@ def brightened(value: Lanes, gain: Lanes, lift: float) -> Lanes:
     return root(most((value * value - lift) * gain + lift, 0.01 * lift))
 
 
-@kernel
-def interpolate(crop: Array, stride: int, moved: Array, place: tuple[int, ...], seen: Array) -> None:
-    """The crop's colour and fullness where `moved` (xy planes) says that it saw each pixel of the block.
+@inline
+def resampled(crop: Array, stride: int, u: Lanes, v: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The crop's colour and fullness at columns `u` and rows `v`.
 
     Neighbouring pixels nearly always read neighbouring samples. So in place of a slow gather, each run of
     them is loaded whole, and this repeats until every lane is served.
+    """
+    wx, wy = cubic(u - floor(u)), cubic(v - floor(v))
+    across, down = below(floor(u), u), below(floor(v), v)
+    index = (floor(v) + 2) * stride + floor(u) - ramp()
+    red = green = blue = full = splat(0.0)
+    first = lowest(index)
+    while first < DONE / 2:
+        j, served = int(first), below(index, first + 0.5)
+        red += served * bicubic(crop, 0, j, stride, wx, wy)
+        green += served * bicubic(crop, 1, j, stride, wx, wy)
+        blue += served * bicubic(crop, 2, j, stride, wx, wy)
+        upper = most(load(crop, FULLNESS, j), across * load(crop, FULLNESS, j + 1))
+        lower = most(load(crop, FULLNESS, j + stride), across * load(crop, FULLNESS, j + stride + 1))
+        full += served * most(upper, down * lower)
+        index += served * DONE
+        first = lowest(index)
+    return most(red, 0.0), most(green, 0.0), most(blue, 0.0), full
+
+
+@kernel
+def interpolate(
+    crop: Array, stride: int, moved: Array, place: tuple[int, ...], gain: Array, lift: float, seen: Array
+) -> None:
+    """The crop's colour and fullness where `moved` (xy planes) says that it saw each pixel of the block.
+
+    The colour is multiplied by `gain`. Either that or `moved` may have no planes, which changes nothing.
     """
     top, left, height, width, margin = place
     for y in range(height):
         for x in range(0, width, LANES):
             i = margin + y * width + x
-            u, v = load(moved, 0, i) + (left + x) + ramp(), load(moved, 1, i) + (top + y)
-            wx, wy = cubic(u - floor(u)), cubic(v - floor(v))
-            across, down = below(floor(u), u), below(floor(v), v)
-            index = (floor(v) + 2) * stride + floor(u) - ramp()
-            red = green = blue = full = splat(0.0)
-            first = lowest(index)
-            while first < DONE / 2:
-                j, served = int(first), below(index, first + 0.5)
-                red += served * bicubic(crop, 0, j, stride, wx, wy)
-                green += served * bicubic(crop, 1, j, stride, wx, wy)
-                blue += served * bicubic(crop, 2, j, stride, wx, wy)
-                upper = most(load(crop, FULLNESS, j), across * load(crop, FULLNESS, j + 1))
-                lower = most(load(crop, FULLNESS, j + stride), across * load(crop, FULLNESS, j + stride + 1))
-                full += served * most(upper, down * lower)
-                index += served * DONE
-                first = lowest(index)
-            store(seen, 0, i, most(red, 0.0))
-            store(seen, 1, i, most(green, 0.0))
-            store(seen, 2, i, most(blue, 0.0))
+            if len(moved):
+                u, v = load(moved, 0, i) + (left + x) + ramp(), load(moved, 1, i) + (top + y)
+                red, green, blue, full = resampled(crop, stride, u, v)
+            else:
+                j = (top + y + 2) * stride + left + x
+                red, green, blue, full = load(crop, 0, j), load(crop, 1, j), load(crop, 2, j), load(crop, FULLNESS, j)
+            for plane, value in ((0, red), (1, green), (2, blue)):
+                store(seen, plane, i, brightened(value, load(gain, plane, i), lift) if len(gain) else value)
             store(seen, FULLNESS, i, full)
-
-
-@kernel
-def brighten(seen: Array, gain: Array, lift: float) -> None:
-    for plane in range(3):
-        for i in range(0, seen.shape[1], LANES):
-            store(seen, plane, i, brightened(load(seen, plane, i), load(gain, plane, i), lift))
 
 
 @inline
