@@ -107,6 +107,12 @@ def test_night_stays_night():
     assert night[WALL].mean() < day[WALL].mean() - 25
 
 
+def test_a_nights_colours_are_paler():
+    light = room() * np.float32([1.4, 0.9, 0.5])
+    day, night = (toned(light, tags=Tags(seconds=seconds, aperture=4, iso=100))[WALL] for seconds in (0.01, 120))
+    assert night[..., 2].mean() / night[..., 0].mean() > 1.03 * day[..., 2].mean() / day[..., 0].mean()
+
+
 def test_a_black_backdrop_stays_black_around_a_bright_subject():
     y, x = np.mgrid[-150:150, -200:200]
     light = grey(np.where(np.hypot(x, y) < 40, 0.6, 0)) + np.random.default_rng(1).normal(2e-4, 2e-4, (300, 400, 3))

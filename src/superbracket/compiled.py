@@ -9,9 +9,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.registry import cpu_target
 from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+rtsys.initialize(cpu_target.target_context)  # now, while the command's other threads have photos to decode
 
 
 class _Loader:
@@ -25,7 +28,7 @@ class _Loader:
         self._context = context
 
     def refresh(self) -> None:
-        rtsys.initialize(self._context)
+        pass
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)

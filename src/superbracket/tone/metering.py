@@ -6,8 +6,9 @@ import numpy as np
 from ..colour import Array, decode_srgb
 
 SATURATING_LUMINANCE = 1.2  # cd/m² that saturate one second at f/1 and ISO 100 (ISO 12232: 78 / 0.65 / 100)
-# Stops by which the midtones are darkened at these log2 cd/m²: starlight, a lit street, a dim room.
-NIGHT_LUMINANCES, NIGHT_STOPS = (-10, -4, 1), (2.2, 0.8, 0)
+# Stops by which the midtones are darkened at these log2 cd/m²: starlight, a lit street, a dim room, a bright one.
+NIGHT_LUMINANCES, NIGHT_STOPS = (-10, -4, -1, 1), (2.2, 1.15, 0.33, 0)
+NIGHT_COLOURS = (0.85, 0.85, 1, 1)  # and the share of their saturation that is kept, as dim light shows less colour
 USUAL_DEPTH = 4.0  # stops from white down to the midtones of a photo that is on the dark side, and no more
 # The share of any greater depth that is kept, at these spreads of the midtones in stops: a backdrop, a dim scene.
 SPREADS, KEPT_DEPTHS = (0.5, 1.5), (0.9, 0.1)
@@ -50,8 +51,17 @@ def darkness(picture: Array, power: float, exposure: float | None) -> float:
     spread = power * np.subtract(*np.percentile(areas, [60, 15]))
     depth = power * (min(float(picture.max()), 0) - middle)
     backdrop = max(depth - USUAL_DEPTH, 0) * np.interp(spread, SPREADS, KEPT_DEPTHS)
-    luminance = middle + np.log2(SATURATING_LUMINANCE / exposure) if exposure else np.inf
-    return float(max(backdrop, np.interp(luminance, NIGHT_LUMINANCES, NIGHT_STOPS)))
+    return float(max(backdrop, np.interp(_luminance(middle, exposure), NIGHT_LUMINANCES, NIGHT_STOPS)))
+
+
+def colourfulness(picture: Array, exposure: float | None) -> float:
+    """The factor on saturation that keeps a night's coloured lamps from looking garish."""
+    return float(np.interp(_luminance(midtone(picture), exposure), NIGHT_LUMINANCES, NIGHT_COLOURS))
+
+
+def _luminance(stops: float, exposure: float | None) -> float:
+    """In log2 cd/m². Without exposure tags it is taken for day."""
+    return float(stops + np.log2(SATURATING_LUMINANCE / exposure)) if exposure else np.inf
 
 
 def darkness_as_shot(picture: Array, curve: Array | None) -> float:

@@ -10,8 +10,8 @@ from ..scene import Scene
 from .compression import compression, dodged_and_burned
 from .curves import KNOTS
 from .local import LEVEL_SPACING, fitted_grid, local_laplacian
-from .metering import contrast_as_shot, darkness, darkness_as_shot, metered, midtone
-from .toning import Gains, Grade
+from .metering import colourfulness, contrast_as_shot, darkness, darkness_as_shot, metered, midtone
+from .pixels import Grade
 
 SIDE = 384  # pixels; every scene is planned at this size, so that its look does not depend on its own
 PEAK_SHARE = 0.4  # of the greatest channel in brightness, so that a blue sky or a red coat is not pushed into clipping
@@ -47,6 +47,7 @@ def natural_grade(scene: Scene, style: Style, ev: float, *, shared: bool) -> tup
     weights = np.append((1 - PEAK_SHARE) * scene.primaries.luminance, PEAK_SHARE).astype(np.float32)
     picture, power = _in_stops(scene, weights), contrast_as_shot(scene.curve)
     dark = darkness(picture, power, scene.tags.exposure)
+    saturation = style.saturation * (1 if scene.exposed else colourfulness(picture, scene.tags.exposure))
     if scene.exposed:
         dark = max(dark, darkness_as_shot(picture, scene.curve))
     grey = midtone(picture) + dark / power
@@ -65,12 +66,12 @@ def natural_grade(scene: Scene, style: Style, ev: float, *, shared: bool) -> tup
 
     # The gains work on the light as it is, and leave the power to the curves, which apply it to colours too.
     factors = np.exp2((grid + exposure + ev) / power - grey).astype(np.float32)
-    gains = Gains(factors, float(levels[0] / power + grey), LEVEL_SPACING / power, weights)
+    gains = factors, float(levels[0] / power + grey), LEVEL_SPACING / power, weights
     light = KNOTS**power
     bleach = np.clip(np.log2(light / white) / BLEACHING + 0.1, 0, 1) ** 2
     film = _film(light, style.contrast, style.black * min(darkest, DARKEST_BLACK), white)
     hue_kept = HUE_KEPT if scene.curve is None else HUE_KEPT_AS_SHOT
-    grade = Grade(gains, scene.primaries.luminance, style.saturation, hue_kept, bleach.astype(np.float32), film)
+    grade = Grade(*gains, scene.primaries.luminance, saturation, hue_kept, bleach.astype(np.float32), film)
     return grade, float(np.interp(2 ** (exposure + ev), light, film) / 2**grey)
 
 

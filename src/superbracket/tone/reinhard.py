@@ -4,7 +4,7 @@ import numpy as np
 
 from ..scene import Scene
 from .curves import KNOTS
-from .toning import Gains, Grade
+from .pixels import Grade
 
 KEY = 0.18  # a
 SPACING = 1 / 16  # stops; fine enough for interpolation to follow the curve
@@ -23,6 +23,6 @@ def reinhard_grade(scene: Scene, ev: float) -> tuple[Grade, float]:
     white = max(KEY * luminance.max() / average, 1)  # under 1, it would stretch a dull scene
     scaled = np.exp2(np.arange(-16, np.log2(white) + 4, SPACING))
     grid = np.tile(gain * (1 + scaled / white**2) / (1 + scaled), (2, 2, 1)).astype(np.float32)
-    gains = Gains(grid, float(np.log2(scaled[0] / gain)), SPACING, np.append(weights, np.float32(0)))
+    gains = grid, float(np.log2(scaled[0] / gain)), SPACING, np.append(weights, np.float32(0))
     bleach, curve = np.zeros(len(KNOTS), np.float32), np.minimum(KNOTS, 1).astype(np.float32)
-    return Grade(gains, weights, 1.0, 0.0, bleach, curve), float(gain)
+    return Grade(*gains, weights, 1.0, 0.0, bleach, curve), float(gain)

@@ -5,42 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..colour import Array
+from ..lanes import planes
 from ..scene import Scene
-from .pixels import encode, look_up_gains, show
+from .pixels import COLUMN, Grade, tone_rows
 
-CACHED_PIXELS = 1 << 15  # toned at a time, so that the steps in between stay in the processor's cache
-
-
-@dataclass(frozen=True, eq=False)
-class Gains:
-    """Factors on the light, by place and brightness: a bilateral grid (Chen, Paris & Durand 2007)."""
-
-    grid: Array  # (rows, columns, levels) float32; the corner nodes lie on the picture's corners
-    darkest: float  # log2 of the first level's brightness
-    spacing: float  # stops between levels
-    weights: Array  # (4,) float32, of red, green, blue and their greatest in brightness
-
-
-@dataclass(frozen=True, eq=False)
-class Grade:
-    """What turns a scene's light into a screen's. Its curves are tables over `curves.KNOTS`."""
-
-    gains: Gains
-    luminance: Array  # (3,) float32 weights
-    saturation: float
-    hue_kept: float  # 0 takes each channel through the curve by itself; 1 keeps the hue of the light
-    bleach: Array  # from lifted light to how far its colour has gone to white
-    curve: Array  # from lifted light to the screen's, 0..1
-
-    def applied(self, light: Array, rows: Array, columns: Array) -> Array:
-        """(h, w * 3) light, whose pixels lie at these shares of the picture's height and width."""
-        plan = self.gains
-        gains, shown = np.empty((len(rows), len(columns)), np.float32), np.empty_like(light)
-        rows, columns = rows * (plan.grid.shape[0] - 1), columns * (plan.grid.shape[1] - 1)
-        look_up_gains(light, rows, columns, plan.grid, plan.weights, plan.darkest, plan.spacing, gains)
-        colour = self.luminance, self.saturation, self.hue_kept, self.bleach
-        show(light.ravel(), gains.ravel(), *colour, self.curve, shown.ravel())
-        return shown
+NOTHING = np.empty(0, np.float32)
+NO_GRADE = Grade(NOTHING.reshape(0, 0, 0), 0.0, 1.0, NOTHING, NOTHING, 1.0, 0.0, NOTHING, NOTHING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +36,12 @@ class Toning:
         height, width, _ = light.shape
         rows, columns = map(_places, corner, (height, width), size or (height, width))
         photo = np.empty(light.shape, np.uint8 if bits == 8 else np.uint16)
-        step = CACHED_PIXELS // max(width, 1) + 1
-        for top in range(0, height, step):
-            part = slice(top, top + step)
-            scaled = np.multiply(light[part], self.scale, dtype=np.float32, order="C").reshape(len(rows[part]), -1)
-            shown = scaled if self.grade is None else self.grade.applied(scaled, rows[part], columns)
-            codes = np.empty(photo[part].shape, np.uint16)
-            encode(shown.ravel(), self.black, self.codes, 2.0**bits - 1, codes.ravel())
-            photo[part] = codes
+        grade, row = self.grade or NO_GRADE, planes(COLUMN + 1, width)
+        row[COLUMN, :width] = columns
+        scratch = row, np.empty(grade.grid[:1].size, np.float32)
+        flat, codes = np.require(light, np.float32, ["C", "W"]), photo.reshape(height, 3 * width)
+        encoding = self.black, self.codes, 2.0**bits - 1
+        tone_rows(flat.reshape(codes.shape), rows, float(self.scale), grade, *encoding, scratch, codes)
         return photo
 
     def moved_to(self, scene: Scene) -> "Toning":
