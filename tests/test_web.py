@@ -23,11 +23,11 @@ from serving import served
 import superbracket
 from superbracket.demo.camera import shoot_bracket
 from superbracket.demo.scene import draw_scene
-from superbracket.io.read import read_scene
+from superbracket.io.read import read_header, read_scene
 from superbracket.io.write import written_by_us
 from superbracket.web import disk, routes, serve, sets
 from superbracket.web.finished import FORMATS
-from superbracket.web.photos import file_name
+from superbracket.web.photos import Photo, file_name
 from superbracket.web.pyramid import Pyramid
 
 
@@ -218,6 +218,19 @@ def test_a_name_is_never_a_path(visitor, bracket, tmp_path):
 def test_any_name_becomes_one_plain_file(name):
     plain = file_name(name)
     assert Path(plain).name == plain != ".." and "\0" not in plain and 0 < len(plain.encode()) <= 255
+
+
+def test_a_photo_shows_the_same_view_at_every_level(tmp_path):
+    Image.fromarray(np.uint8(np.dstack([*np.indices((2101, 1051)) / 9, np.zeros((2101, 1051))]))).save(
+        path := tmp_path / "ramps.jpg", quality=95
+    )
+    photo = Photo(path.name, path, read_header(path))
+    for level, size in ((3, (263, 132)), (2, (512, 263)), (1, (512, 512)), (0, (512, 512))):
+        tile = np.asarray(Image.open(BytesIO(photo.tile(level, 0, 0))))
+        assert tile.shape[:2] == size
+        assert tile[200, 100, :2] == pytest.approx(np.array([200, 100]) * 2**level / 9, abs=3)
+    photo.discard()
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.fixture

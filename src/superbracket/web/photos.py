@@ -16,6 +16,7 @@ from .disk import discard, new_folder
 from .pyramid import Pyramid
 
 THUMBNAIL_SIDE = 320  # pixels
+SMALLEST_DECODED = 2  # halvings; less would save no time
 NAME_BYTES = 200  # file systems allow 255
 
 
@@ -37,26 +38,26 @@ class Photo:
     header: Header
     id: str = field(default_factory=new_id)
     rough_exposure: float | None = None  # against the middle of its set, as grouping saw it
-    _pyramid: Pyramid | None = None
+    _pyramids: dict[int, Pyramid] = field(default_factory=dict)  # by the level that each starts at
     _decoding: threading.Lock = field(default_factory=threading.Lock)
-    _tiles: Path | None = None
 
     @cached_property
     def thumbnail(self) -> bytes:
         return encode_jpeg(read_preview(self.path, THUMBNAIL_SIDE), quality=80)
 
     def tile(self, level: int, column: int, row: int) -> bytes:
+        """The photo is decoded no larger than the level needs: the whole view takes a sixteenth of its pixels."""
+        first = min(level, SMALLEST_DECODED)
         with self._decoding:
-            if self._pyramid is None:
-                preview = read_preview(self.path, max(self.header.size))
-                codes = cv2.resize(
-                    preview, self.header.size[::-1], interpolation=cv2.INTER_CUBIC
-                )  # a raw one is smaller
-                with new_folder(self.path.parent) as self._tiles:
-                    self._pyramid = Pyramid(self._tiles, [codes], self.header.size, np.uint8)
-        return encode_jpeg(self._pyramid.tile(level, column, row)[0])
+            if first not in self._pyramids:
+                height, width = (-(-side // 2**first) for side in self.header.size)
+                preview = read_preview(self.path, max(height, width))  # a raw one can be smaller
+                codes = cv2.resize(preview, (width, height), interpolation=cv2.INTER_CUBIC)
+                with new_folder(self.path.parent) as folder:
+                    self._pyramids[first] = Pyramid(folder, [codes], (height, width), np.uint8)
+        return encode_jpeg(self._pyramids[first].tile(level - first, column, row)[0])
 
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)
-        if self._tiles is not None:
-            discard(self._tiles)
+        for pyramid in list(self._pyramids.values()):
+            discard(pyramid.folder)

@@ -19,7 +19,7 @@ class Pyramid:
 
     def __init__(self, folder: Path, strips: Iterable[Array], size: tuple[int, int], dtype: DTypeLike) -> None:
         """Store a picture of this height and width, given as strips of whole RGB rows, in an empty folder."""
-        self.sizes = [size]
+        self.folder, self.sizes = folder, [size]
         while max(self.sizes[-1]) > TILE_SIDE:
             height, width = self.sizes[-1]
             self.sizes.append((-(-height // 2), -(-width // 2)))
