@@ -20,7 +20,8 @@ corners = st.integers(-60, 90)
 def test_a_lattice_is_bilinear_between_nodes_and_constant_past_them(top, left, spacing, rows, columns):
     nodes, origin = np.random.default_rng(0).random((2, rows, columns), np.float32), (spacing - 1) / 2
     out = planes(2, 20 * 48)
-    bounds = sample.locate((nodes, origin, spacing), (top, left, 20, 48), 0, planes(2, 48 + LANES), out)
+    sample.spread((nodes, origin, spacing), (top, left, 20, 48), 0, planes(2, 48 + LANES), out)
+    bounds = sample.bounds((nodes, origin, spacing), (top, left, 20, 48))
     down, across = (
         np.array([np.interp(start + np.arange(length), origin + spacing * np.arange(n), hat) for hat in np.eye(n)])
         for start, length, n in ((top, 20, rows), (left, 48, columns))

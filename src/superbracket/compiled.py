@@ -41,7 +41,16 @@ class _QuickCache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile a loop over finite numbers, and keep the machine code on disk."""
-    dispatcher: Any = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    return _cached(function, nogil=True)
+
+
+def brief(function: Function) -> Function:
+    """A kernel that keeps the GIL, as it is done sooner than a thread among many would get that back."""
+    return _cached(function, nogil=False)
+
+
+def _cached(function: Function, *, nogil: bool) -> Function:
+    dispatcher: Any = numba.njit(nogil=nogil, fastmath=True, error_model="numpy")(function)
     # As `cache=True` does. A test sees that a second run neither compiles nor imports the compiler's parts.
     dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, dispatcher)

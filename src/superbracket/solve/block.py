@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..tiles import Box
 from . import sample, weigh
 from .jitter import add_noise, channel_noise
 
-NO_PATTERN, NO_PLANES, NO_BIAS = np.empty((0, 0), np.uint8), np.empty((0, 0), np.float32), (0.0, 0.0, 0.0)
+NO_PATTERN, NO_NODES, NONE = np.empty((0, 0), np.uint8), (np.empty((0, 1, 1), np.float32), 0.0, 1.0), (0.0, 0.0, 0.0)
 CHANNELS = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 REACH = 4  # pixels that interpolation and demosaicing read past a position
 RAW_KNEE, CURVED_KNEE = (0.94, 0.99), (0.90, 0.985)  # fullness over which a weight falls to nothing
@@ -23,8 +24,42 @@ FIRST_SOFTNESS, MOST_FIRST_SOFTNESS = 0.4, 0.005  # of the first frame that sees
 LUMA_WORTH = sum(share**2 for share in LUMA)  # one channel's precision over that of the mix
 
 
-def _nodes(lattice: Lattice) -> sample.Nodes:
-    return lattice.values, float(lattice.origin), float(lattice.spacing)
+def _nodes(lattice: Lattice | None) -> sample.Nodes:
+    return NO_NODES if lattice is None else (lattice.values, float(lattice.origin), float(lattice.spacing))
+
+
+class Recipe(NamedTuple):
+    """What the kernels are told of a shot. Working it out for every box would keep other threads from the GIL."""
+
+    codes: tuple[Array, int, Array, Array, float]
+    development: sample.Development
+    lattices: tuple[sample.Nodes, ...]  # displacement, gain and trust
+    knee: tuple[float, float]
+    weighing: tuple[float, ...]
+    readings: Array
+
+
+def _recipe(model: Model, shot: Shot, displacement: Lattice) -> Recipe:
+    frame, sensor = shot.frame, shot.frame.sensor
+    pattern = NO_PATTERN if sensor is None or sensor.pattern is None else sensor.pattern
+    codes = frame.pixels.reshape(len(frame.pixels), -1), frame.pixels.shape[2], shot.table, pattern, float(shot.clip)
+    ceilings = tuple(np.sqrt(sensor.balance / shot.exposure + model.floor).tolist()) if sensor else NONE
+    bias = _root_bias(shot, model.floor) if frame.mosaic and not model.photometric else NONE
+    development = bias, float(1 / shot.exposure), float(model.floor), frame.mosaic, ceilings
+    lattices = tuple(map(_nodes, (displacement, shot.gain, shot.trust)))
+    knee = NO_KNEE if shot.exposure < SAME_EXPOSURE * model.shortest else RAW_KNEE if sensor else CURVED_KNEE
+    doubts = shot.softness, model.softness, model.aliasing, model.tolerance
+    fallback = 1e-3 * (model.shortest / shot.exposure) ** 2
+    weighing = tuple(map(float, (shot.exposure, model.floor, *shot.variance, *knee, *doubts, fallback)))
+    mixes, worth = ([LUMA], 1) if model.luma_only else (CHANNELS, LUMA_WORTH)
+    readings = [(*mix, c if frame.mosaic else -1, worth, model.fringes[c]) for c, mix in enumerate(mixes)]
+    return Recipe(codes, development, lattices, knee, weighing, np.array(readings, float))
+
+
+def _root_bias(shot: Shot, floor: float) -> tuple[float, ...]:
+    """By how much light the mean of a mosaic's √(light + ε) falls short in black: σ² / 4ε, for each channel."""
+    lift = floor * shot.exposure
+    return tuple(float(min(shot.variance[0] * read / (4 * lift), lift / 8)) for read in channel_noise(shot, 2))
 
 
 class Block:
@@ -33,6 +68,8 @@ class Block:
     def __init__(self, model: Model, height: int, width: int, grid: int = 0) -> None:
         """With a `grid`, each frame's own samples are kept too, for the solver."""
         self.model, self.grid = model, grid
+        self.recipes = {shot: _recipe(model, shot, model.displacements[n]) for n, shot in enumerate(model.shots)}
+        self.reach = REACH + math.ceil(max(map(abs, model.fringes)) * max(model.size))
         self.height, self.width = height, -(-width // LANES) * LANES
         self.margin = 2 * self.width + LANES
         length = self.height * self.width + 2 * self.margin
@@ -64,7 +101,7 @@ class Block:
         self.mean[weigh.FULL] = sample.ABSENT
         self.layers = 0
         for index, shot in enumerate(self.model.shots):
-            window = self._locate(self.model.displacements[index])
+            window = self._window(shot)
             rows, columns = shot.frame.size
             if index == 0 or (-window.height < window.top < rows and -window.width < window.left < columns):
                 self._add(shot, window)
@@ -88,42 +125,31 @@ class Block:
         sample.spread(_nodes(lattice), tuple(self.box), self.margin, self.rows, out)
         return out
 
-    def _locate(self, displacement: Lattice) -> Box:
-        """Fill in `moved`, and return the frame's pixels that the block's fall among."""
+    def _window(self, shot: Shot) -> Box:
+        """The frame's pixels that the block's fall among."""
         box = self.box
-        bounds = sample.locate(_nodes(displacement), tuple(box), self.margin, self.rows, self.moved)
+        bounds = sample.bounds(self.recipes[shot].lattices[0], tuple(box))
         self.still = not any(bounds)
-        reach = REACH + math.ceil(max(map(abs, self.model.fringes)) * max(self.model.size))
-        left, top = (math.floor(bound) - reach for bound in bounds[:2])
-        right, bottom = (math.ceil(bound) + reach for bound in bounds[2:])
+        left, top = math.floor(bounds[0]) - self.reach, math.floor(bounds[1]) - self.reach
+        right, bottom = math.ceil(bounds[2]) + self.reach, math.ceil(bounds[3]) + self.reach
         width = -(-(box.width + right - left) // LANES) * LANES
         return Box(box.top + top, box.left + left, box.height + bottom - top, width)
 
     def _add(self, shot: Shot, window: Box) -> None:
-        model, box = self.model, self.box
-        self._read(shot, window, self._root_bias(shot))
-        place = (box.top - window.top, box.left - window.left, box.height, box.width, self.margin)
-        gain, moved = self._spread(shot.gain, self.gain), NO_PLANES if self.still else self.moved
-        sample.interpolate(
-            self.crop, window.width, moved, place, gain if shot.gain else NO_PLANES, float(model.floor), self.seen
-        )
-        knee = RAW_KNEE if shot.frame.sensor else CURVED_KNEE
-        knee = NO_KNEE if shot.exposure < SAME_EXPOSURE * model.shortest else knee
-        fallback = 1e-3 * (model.shortest / shot.exposure) ** 2
-        terms = (
-            shot.exposure,
-            model.floor,
-            *shot.variance,
-            *knee,
-            shot.softness,
-            model.softness,
-            model.aliasing,
-            model.tolerance,
-        )
-        trust = self._spread(shot.trust, self.trust)
-        weigh.weigh(self.seen, trust, place, tuple(map(float, (*terms, fallback))), self.mean, self.weights)
+        recipe = self.recipes[shot]
+        self._decode(shot, window)
+        terms = recipe.development, recipe.lattices, recipe.weighing
+        held = self.rows, self.ones, self.moved, self.gain, self.trust, self.seen, self.mean, self.weights
+        weigh.add_frame(self.crop, tuple(window), tuple(self.box), self.margin, terms, self.still, held)
         if self.grid:
-            self._pick(shot, window, gain, self.weights, knee)
+            self._pick(shot, window, self.gain if shot.gain else self.ones, self.weights, recipe.knee)
+
+    def _read(self, shot: Shot, window: Box) -> None:
+        """Only what `_pick` needs, with no bias, for a block that keeps no mean."""
+        recipe = self.recipes[shot]
+        self._decode(shot, window)
+        sample.develop(self.crop, window.height, window.width, (NONE, *recipe.development[1:]))
+        sample.spread(recipe.lattices[0], tuple(self.box), self.margin, self.rows, self.moved)
 
     def _pick(self, shot: Shot, window: Box, gain: Array, weights: Array, knee: tuple[float, float]) -> Array:
         """Keep the frame's own samples as the next layer, and return it."""
@@ -131,28 +157,16 @@ class Block:
         place = (box.top - window.top, box.left - window.left, box.height, box.width, self.margin)
         (a, b), (c, d) = shot.motion.jacobian(box.left + box.width / 2, box.top + box.height / 2).tolist()
         turn = [entry / (a * d - b * c) for entry in (d, -b, -c, a)]  # its inverse
-        centre = (model.size[1] / 2 - box.left, model.size[0] / 2 - box.top)
-        for channel, out in enumerate(layer):
-            mix, worth = (LUMA, 1.0) if model.luma_only else (CHANNELS[channel], LUMA_WORTH)
-            only = channel if shot.frame.mosaic else -1
-            reading = (*mix, only, worth, self.grid, model.floor, *knee, *turn, model.fringes[channel], *centre)
-            sample.pick(self.crop, window.width, self.moved, place, gain, weights, tuple(map(float, reading)), out)
+        height, width = model.size
+        view = (float(self.grid), float(model.floor), *knee, *turn, width / 2 - box.left, height / 2 - box.top)
+        sample.pick(self.crop, window.width, self.moved, place, gain, weights, self.recipes[shot].readings, view, layer)
         return layer
 
-    def _root_bias(self, shot: Shot) -> tuple[float, ...]:
-        """By how much light the mean of a mosaic's √(light + ε) falls short in black: σ² / 4ε, for each channel."""
-        if not shot.frame.mosaic or self.model.photometric:
-            return NO_BIAS
-        lift = self.model.floor * shot.exposure
-        return tuple(float(min(shot.variance[0] * read / (4 * lift), lift / 8)) for read in channel_noise(shot, 2))
-
-    def _read(self, shot: Shot, window: Box, bias: tuple[float, ...] = NO_BIAS) -> None:
+    def _decode(self, shot: Shot, window: Box) -> None:
         frame, length = shot.frame, (window.height + 4) * window.width
         if self.crop.shape[1] < length:
             self.crop = planes(sample.CROP_PLANES, length * 5 // 4)
-        pattern = NO_PATTERN if frame.sensor is None or frame.sensor.pattern is None else frame.sensor.pattern
-        codes = frame.pixels.reshape(len(frame.pixels), -1)
-        sample.decode(codes, frame.pixels.shape[2], shot.table, pattern, float(shot.clip), tuple(window), self.crop)
+        sample.decode(*self.recipes[shot].codes, tuple(window), self.crop)
         if frame.alpha is not None:
             rows = np.arange(window.top, window.top + window.height)
             columns = np.arange(window.left, window.left + window.width)
@@ -161,12 +175,6 @@ class Block:
         if self.model.draw:
             light = self.crop[:3, 2 * window.width : length - 2 * window.width].reshape(3, window.height, -1)
             add_noise(light, shot, window, (self.model.draw, self.model.shots.index(shot)))
-        sample.compress(self.crop, length - 2 * window.width, bias, 1 / shot.exposure, self.model.floor)
-        if frame.mosaic:
-            sample.demosaic(self.crop, window.height, window.width)
-        if frame.sensor:
-            ceilings = np.sqrt(frame.sensor.balance / shot.exposure + self.model.floor)
-            sample.neutralise(self.crop, length - 2 * window.width, tuple(map(float, ceilings)))
 
     def _next_layer(self) -> Array:
         """The planes (channels, 4, length) for one more frame's samples."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..colour import Array
-from ..compiled import inline, kernel
+from ..compiled import brief, inline, kernel
 from ..lanes import LANES, Lanes, below, floor, least, load, lowest, most, ramp, root, size, splat, store, unit
 
 FULLNESS, CHANNEL = 3, 4  # planes of a crop, after red, green and blue: code / clip, and a mosaic's colour
@@ -19,6 +19,7 @@ ABSENT = 9.0  # the fullness of a pixel that is transparent, or outside the fram
 DONE = 1e9  # past any index
 
 Nodes = tuple[Array, float, float]  # a lattice's values, origin and spacing
+Development = tuple[tuple[float, ...], float, float, bool, tuple[float, ...]]  # ceilings of 0 are none
 
 
 @inline
@@ -51,10 +52,9 @@ def spread(lattice: Nodes, box: tuple[int, ...], margin: int, rows: Array, out: 
                 store(out, plane, margin + y * width + x, upper + (v - held) * (load(rows, 1, x) - upper))
 
 
-@kernel
-def locate(lattice: Nodes, box: tuple[int, ...], margin: int, rows: Array, moved: Array) -> tuple[float, ...]:
-    """Spread a displacement over a box. Returns bounds on it: the least x and y, and the greatest."""
-    spread(lattice, box, margin, rows, moved)
+@brief
+def bounds(lattice: Nodes, box: tuple[int, ...]) -> tuple[float, ...]:
+    """On a displacement within a box: the least x and y, and the greatest."""
     nodes, (top, left, height, width) = lattice[0], box
     low_x, low_y, high_x, high_y = DONE, DONE, -DONE, -DONE
     for i in range(int(node_at(top, lattice, 1)), math.ceil(node_at(top + height - 1, lattice, 1)) + 1):
@@ -116,7 +116,7 @@ def decode(
                 crop[CHANNEL, np.uint64(i)] = colour
 
 
-@kernel
+@inline
 def compress(crop: Array, length: int, bias: tuple[float, ...], gain: float, lift: float) -> None:
     """From a frame's own light, plus each channel's `bias`, to √(light + ε) in the reference's units."""
     for plane in range(3):
@@ -134,7 +134,7 @@ def tent(array: Array, plane: int, i: int, width: int) -> Lanes:
     return total
 
 
-@kernel
+@inline
 def demosaic(crop: Array, height: int, width: int) -> None:
     """Fill in a mosaic's missing colours: green first, then the others' difference from it. Samples stay exact."""
     for channel in (1, 0, 2):
@@ -148,7 +148,7 @@ def demosaic(crop: Array, height: int, width: int) -> None:
             store(crop, channel, i, size(guess + load(crop, 6, i) * (load(crop, channel, i) - guess)))
 
 
-@kernel
+@inline
 def neutralise(crop: Array, length: int, ceilings: tuple[float, ...]) -> None:
     """Raise each clipped channel to the brightest. White balance would otherwise turn blown highlights magenta."""
     for i in range(0, length, LANES):
@@ -156,6 +156,16 @@ def neutralise(crop: Array, length: int, ceilings: tuple[float, ...]) -> None:
         for plane in range(3):
             value = load(crop, plane, i)
             store(crop, plane, i, value + unit((value / ceilings[plane] - 0.98) / 0.015) * (brightest - value))
+
+
+@kernel
+def develop(crop: Array, height: int, width: int, terms: Development) -> None:
+    bias, gain, lift, mosaic, ceilings = terms
+    compress(crop, (height + 2) * width, bias, gain, lift)
+    if mosaic:
+        demosaic(crop, height, width)
+    if ceilings[0]:
+        neutralise(crop, (height + 2) * width, ceilings)
 
 
 @inline
@@ -207,7 +217,7 @@ def resampled(crop: Array, stride: int, u: Lanes, v: Lanes) -> tuple[Lanes, Lane
     return most(red, 0.0), most(green, 0.0), most(blue, 0.0), full
 
 
-@kernel
+@inline
 def interpolate(
     crop: Array, stride: int, moved: Array, place: tuple[int, ...], gain: Array, lift: float, seen: Array
 ) -> None:
@@ -245,17 +255,21 @@ def pick(
     place: tuple[int, ...],
     gain: Array,
     weight: Array,
-    reading: tuple[float, ...],
-    out: Array,
+    readings: Array,
+    view: tuple[float, ...],
+    layer: Array,
 ) -> None:
     """For each cell of the solver's grid, the frame's own sample in it: value, weight, and xy in fine pixels.
 
-    A cell is a pixel of the reference, moved so that its corners are fine pixels. The value is a mix of the channels.
+    A cell is a pixel of the reference, moved so that its corners are fine pixels. The value is a mix of the channels,
+    one for each row of `readings`.
     """
     top, left, height, width, margin = place
-    red, green, blue, only, worth, grid, lift, knee0, knee1, xx, xy, yx, yy, fringe, centre_x, centre_y = reading
+    grid, lift, knee0, knee1, xx, xy, yx, yy, centre_x, centre_y = view
     middle, corner = 0.5 / grid + 0.499, (grid - 1) / 2
-    for y in range(height):
+    for line in range(len(layer) * height):
+        channel, y = divmod(line, height)
+        (red, green, blue, only, worth, fringe), out = readings[channel], layer[channel]
         for x in range(0, width, LANES):
             i = margin + y * width + x
             u = load(moved, 0, i) + (left + x) + ramp() + fringe * (x + ramp() - centre_x)

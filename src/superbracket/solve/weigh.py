@@ -9,7 +9,7 @@ from ..colour import Array
 from ..compiled import inline, kernel
 from ..lanes import LANES, Lanes, below, least, load, most, splat, store, unit
 from ..model.shot import LUMA
-from .sample import ABSENT, FULLNESS, taper, tent
+from .sample import ABSENT, FULLNESS, Development, Nodes, develop, interpolate, spread, taper, tent
 
 # Planes of the running mean, after red, green and blue.
 WEIGHT = 3  # the sum of the weights
@@ -43,7 +43,7 @@ def squared_gradient(array: Array, plane: int, i: int, width: int) -> Lanes:
     return total
 
 
-@kernel
+@inline
 def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, ...], mean: Array, out: Array) -> None:
     """Add a frame to the mean. `out` gets its precision, before clipping is counted."""
     height, width, margin = place[2:]
@@ -99,6 +99,30 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         store(mean, COVER, i, load(mean, COVER, i) + FULL_COVER * trusted * usable)
         store(mean, FULL, i, least(load(mean, FULL, i), full + below(trusted, 0.25) * ABSENT))
         store(out, PRECISION, i, precision)
+
+
+@kernel
+def add_frame(
+    crop: Array,
+    window: tuple[int, ...],
+    box: tuple[int, ...],
+    margin: int,
+    terms: tuple[Development, tuple[Nodes, ...], tuple[float, ...]],
+    still: bool,
+    planes: tuple[Array, ...],
+) -> None:
+    """All the steps from a decoded window to the mean, in one call: many threads queue for the GIL between calls.
+
+    A `still` frame did not move at all. A lattice with no nodes is 1 everywhere.
+    """
+    development, (moving, gaining, trusting), shot = terms
+    rows, ones, moved, gain, trust, seen, mean, out = planes
+    develop(crop, window[2], window[3], development)
+    for lattice, target in ((moving, moved), (gaining, gain), (trusting, trust)):
+        spread(lattice, box, margin, rows, target)
+    place = (box[0] - window[0], box[1] - window[1], box[2], box[3], margin)
+    interpolate(crop, window[3], moved[: 0 if still else 2], place, gain[: len(gaining[0])], shot[1], seen)
+    weigh(seen, trust if len(trusting[0]) else ones, place, shot, mean, out)
 
 
 @kernel
