@@ -29,13 +29,13 @@ class Agreement:
 
 def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: bool, fill: bool) -> Agreement:
     size, factor = previews[0].fullness.shape, previews[0].factor
-    views = threaded(lambda n: previews[n].seen_through(model.shots[n].motion, size), range(len(previews)))
+    views = threaded(lambda n: previews[n].seen_through(model.shots[n].motion, size), range(len(previews)), ahead=1)
     mean = Mean(np.zeros((*size, 3), np.float32), *np.zeros((3, *size), np.float32))
     shots: list[Shot] = []
     weights = []
     dropped, fullness = np.zeros(size, np.float32), np.full(size, ABSENT, np.float32)
     for shot, view in zip(model.shots, views, strict=True):
-        light = view.light / np.float32(shot.exposure)
+        light = np.divide(view.light, np.float32(shot.exposure), out=view.light)
         if shot.gain is not None:
             light *= np.moveaxis(shot.gain.values, 0, -1)
         present = (view.fullness < ABSENT).astype(np.float32)
@@ -47,7 +47,7 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
         trust = np.ones(size, np.float32)
         if shots:
             if gains:
-                shot, light = match_tones(shot, light, variance / factor, unclipped, mean, factor, curves)
+                shot = match_tones(shot, light, variance / factor, unclipped, mean, factor, curves)
             if np.isfinite(model.tolerance):
                 trust = trust_in(light, variance / factor, usable, mean, model.tolerance, factor) * present
                 ceiling = 1 / min(earlier.exposure for earlier in shots)
@@ -62,7 +62,7 @@ def agree(model: Model, previews: Sequence[Preview], *, curves: bool, gains: boo
             trust * present + 1e-8
         )
         mean.weight += weight
-        mean.light += (light - mean.light) * cv2.merge([weight / np.maximum(mean.weight, 1e-35)] * 3)
+        cv2.accumulateProduct(light - mean.light, cv2.merge([weight / np.maximum(mean.weight, 1e-35)] * 3), mean.light)
         mean.bound += precision
         mean.cover += 4 * trust * usable
         dropped += (1 - trust) * usable / variance

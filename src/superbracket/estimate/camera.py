@@ -58,6 +58,8 @@ def estimate(
         if all(map(is_linear, frames)) and (white := common_white(originals)) < 1:
             originals = [replace(small, white=white) for small in originals]
         chosen = select(shots, originals, reference, turn, _matcher(options))
+        for small in originals:
+            small.forget()
     with stages.stage("calibrating", 0.15, 0.18):
         order, shots, previews, source, anchored = _calibrated(chosen, options)
     with stages.stage("aligning", 0.18, 0.27) as advance:

@@ -47,6 +47,11 @@ class Preview:
         """The share of pixels that are neither near black nor near clipping."""
         return float(np.mean((self.tone > 0.1) & (self.fullness < 0.92)))
 
+    def forget(self) -> None:
+        """Free the planes that were worked out from the light."""
+        for name in ("luma", "tone"):
+            vars(self).pop(name, None)
+
     def pooled(self) -> "Preview":
         """The mean over a few pixels. For linear light it keeps every ratio, and frees stars of noise and misfit."""
         window = np.ones((POOL, POOL), np.uint8)

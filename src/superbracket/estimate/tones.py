@@ -19,11 +19,11 @@ UNNOTICED = 0.01  # a log ratio that is not worth a correction
 
 def match_tones(
     shot: Shot, light: Array, variance: Array, usable: Array, mean: Mean, factor: int, curves: bool
-) -> tuple[Shot, Array]:
-    """The shot and its light, under the curve and the smooth gain that match it to the mean."""
+) -> Shot:
+    """The shot under the curve and the smooth gain that match it to the mean. They are applied to `light` in place."""
     rows, columns = (side // SPARSE for side in usable.shape)
     if min(rows, columns) < 4:
-        return shot, light
+        return shot
     whole = np.s_[: rows * SPARSE, : columns * SPARSE]
     sparse = np.s_[SPARSE // 2 : rows * SPARSE : SPARSE, SPARSE // 2 : columns * SPARSE : SPARSE]
     own, wanted = (
@@ -42,9 +42,9 @@ def match_tones(
     curve = np.array([_own_curve(tone[..., c], ratio[..., c], weight[..., c], curves) for c in range(3)], np.float32)
     if curve.any():
         gains = np.exp(curve)
-        ratio -= _along(curve, own * np.float32(shot.exposure))
-        light = light * _along(gains, light * np.float32(shot.exposure))
-        shot = replace(shot, table=np.ascontiguousarray(shot.table * _along(gains, shot.table.T).T))
+        ratio -= _along(curve, own, shot.exposure)
+        light *= _along(gains, light, shot.exposure)
+        shot = replace(shot, table=np.ascontiguousarray(shot.table * _along(gains, shot.table.T, 1).T))
     smooth = _smooth_gain(ratio, weight)
     if smooth.any():
         gain = cv2.resize(np.exp(smooth), light.shape[1::-1])
@@ -52,8 +52,8 @@ def match_tones(
             shot = replace(shot, gain=Lattice.binned(np.exp(smooth), SPARSE * factor))
         else:
             shot = replace(shot, gain=replace(shot.gain, values=shot.gain.values * np.moveaxis(gain, -1, 0).copy()))
-        light = light * gain
-    return shot, light
+        light *= gain
+    return shot
 
 
 def _own_curve(tone: Array, ratio: Array, weight: Array, curved: bool) -> Array:
@@ -70,9 +70,10 @@ def _own_curve(tone: Array, ratio: Array, weight: Array, curved: bool) -> Array:
     return np.asarray(np.interp(np.linspace(0, LEVELS - 1, 256), np.arange(LEVELS), curve))
 
 
-def _along(curves: Array, light: Array) -> Array:
-    """Each channel's curve (3, 256) at the tones of `light` (rows, [columns,] 3)."""
-    tones = cv2.convertScaleAbs(np.sqrt(np.maximum(light, 0)).reshape(len(light), -1, 3), alpha=255)
+def _along(curves: Array, light: Array, exposure: float) -> Array:
+    """Each channel's curve (3, 256) at the tones of `light` (rows, [columns,] 3) under an exposure."""
+    roots = np.maximum(light, 0).reshape(len(light), -1, 3)
+    tones = cv2.convertScaleAbs(np.sqrt(roots, out=roots), alpha=255 * exposure**0.5)
     return np.asarray(cv2.LUT(tones, np.ascontiguousarray(curves.T[None]))).reshape(light.shape)
 
 
