@@ -16,7 +16,7 @@ from .model.shot import LUMA, Model, Shot
 from .options import MergeOptions
 from .scene import Strip
 from .solve.solver import Solver
-from .tiles import Box, Stages
+from .tiles import Box, Stages, threaded
 
 THUMBNAIL = 240  # pixels, at most
 CROP = (256, 384)  # of the reference, for the comparison at 100%
@@ -27,8 +27,9 @@ def describe(frames: Sequence[Frame], found: Estimate, options: MergeOptions, st
     model, first = found.model, found.model.shots[0]
     report = Report("merge", options.method, options.scale, first.frame.name, seconds=stages.seconds)
     centre = np.array([[model.size[::-1]]], float) / 2
-    for number, (frame, preview) in enumerate(zip(frames, found.previews, strict=True)):
-        entry = FrameReport(frame.name, frame.tags, _thumbnail(preview, frame), left_out=found.left_out.get(number))
+    thumbnails = threaded(lambda n: _thumbnail(found.previews[n], frames[n]), range(len(frames)))
+    for number, (frame, thumbnail) in enumerate(zip(frames, thumbnails, strict=True)):
+        entry = FrameReport(frame.name, frame.tags, thumbnail, left_out=found.left_out.get(number))
         if entry.left_out:
             report.notes.append(left_out_note(frame.name, entry.left_out))
         else:

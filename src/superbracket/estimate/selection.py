@@ -11,6 +11,7 @@ from ..errors import SuperbracketError
 from ..frame import Frame
 from ..model.motion import Motion
 from ..model.shot import Shot
+from ..tiles import threaded
 from .links import Matcher, Place, link
 from .preview import Preview, preview
 from .reference import choose_reference
@@ -71,17 +72,22 @@ def _placed(
     return places, largest if reference is None else places[reference].group
 
 
+def _extremes(small: Preview) -> tuple[float, float, float]:
+    """The brightest and the darkest tone, and the sum of the light."""
+    small = small if small.white == 1 else replace(small, white=1.0)
+    smooth = cv2.blur(small.tone, (3, 3))
+    # One noisy pixel is no picture, but one bright lamp is.
+    return float(max(smooth.max(), small.tone.max() / 2)), float(smooth.min()), float(small.luma.sum(dtype=np.float64))
+
+
 def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None) -> dict[int, str]:
     """Blank frames, and copies, which would count twice."""
-    previews = [small if small.white == 1 else replace(small, white=1.0) for small in previews]
-    # One noisy pixel is no picture, but one bright lamp is.
-    peaks = [float(max(cv2.blur(small.tone, (3, 3)).max(), small.tone.max() / 2)) for small in previews]
-    lowest = [float(cv2.blur(small.tone, (3, 3)).min()) for small in previews]
+    peaks, lowest, totals = zip(*threaded(_extremes, previews), strict=True)
     contrasty = any(peak > 2 * low + 0.1 for peak, low in zip(peaks, lowest, strict=True))
     reasons: dict[int, str] = {}
     seen: dict[float, list[int]] = {}
     for n in sorted(range(len(shots)), key=lambda n: n != reference):
-        twins = seen.setdefault(float(previews[n].luma.sum(dtype=np.float64)), [])
+        twins = seen.setdefault(totals[n], [])
         twin = next((m for m in twins if np.array_equal(shots[m].frame.pixels, shots[n].frame.pixels)), None)
         if twin is not None:
             reasons[n] = f"it is a copy of {shots[twin].frame.name}"
