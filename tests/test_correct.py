@@ -35,6 +35,12 @@ def test_it_beats_the_denoised_dark_shot_and_measures_the_shake():
     assert np.abs(result.report.after - result.radiance[top : top + height, left : left + width]).mean() < 0.01
 
 
+def test_polishing_lowers_the_error(monkeypatch):
+    dark, bright, result = plain()
+    monkeypatch.setattr(restore, "polished", lambda draft: draft.clean)
+    assert psnr(result.photo(), room()) > psnr(correct(dark, bright).photo(), room()) + 0.2
+
+
 def test_the_order_does_not_matter():
     dark, bright, result = plain()
     assert np.array_equal(correct(bright, dark).radiance, result.radiance)

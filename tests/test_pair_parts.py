@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from superbracket.pair.blur import Blur
 from superbracket.pair.fuse import fused
 from superbracket.pair.lab import from_lab, to_lab
 from superbracket.pair.mapping import match_histogram, monotone, seeded, smoothed
+from superbracket.pair.polish import WIDTH, Draft, convolved, polished
 from superbracket.pair.seeds import Seeds, find_seeds
-from superbracket.pair.shake import Blur
+from superbracket.pair.shot import PEDESTAL, binned
 from superbracket.solve.denoise import denoise
 from superbracket.solve.grain import Grain, measure_grain
 
@@ -41,15 +43,19 @@ def test_noise_is_measured_by_level_and_removed_beside_an_edge():
     assert error.std() < 0.2 * sigma.mean() and np.abs(error[:, 98:102].mean(axis=0)).max() < 0.01
 
 
-def test_blur_convolves_and_has_its_transpose():
-    kernel, x, y = random(5, 5), random(32, 32, 3, seed=1), random(32, 32, 3, seed=2)
-    blur = Blur(kernel, 32)
+@pytest.mark.parametrize("most_taps", [0, 25], ids=["by spectra", "tap by tap"])
+def test_blur_convolves_and_has_its_transpose(monkeypatch, most_taps):
+    monkeypatch.setattr("superbracket.pair.blur.MOST_TAPS", most_taps)
+    kernel, x, y = 0.1 + random(5, 5), random(32, 21, 3, seed=1), random(32, 21, 3, seed=2)
+    kernel[1:4, :2] = 0
+    kernel /= kernel.sum()
+    blur = Blur(kernel, x.shape)
     assert np.allclose(blur(x)[2:-2, 2:-2], cv2.filter2D(x, -1, kernel[::-1, ::-1].copy())[2:-2, 2:-2], atol=1e-4)
-    assert np.vdot(blur(x), y) == pytest.approx(np.vdot(x, blur.transposed(y)), rel=1e-4)
+    assert np.vdot(blur(x), y) == pytest.approx(np.vdot(x, blur(y, transposed=True)), rel=1e-4)
 
 
 def test_fusion_equals_the_dense_solution():
-    blur, variance, residual = Blur(random(3, 3) / 4.5, 8), 0.5 + random(8, 8, 3, seed=1), random(8, 8, 3, seed=2)
+    blur, variance, residual = Blur(random(3, 3), (8, 8)), 0.5 + random(8, 8, 3, seed=1), random(8, 8, 3, seed=2)
     usable = random(8, 8, 3, seed=3) > 0.2
     precision = usable * (1 + 20 * random(8, 8, 3, seed=4))
     view = SimpleNamespace(
@@ -59,6 +65,32 @@ def test_fusion_equals_the_dense_solution():
     weighted = matrix.T * precision.ravel()
     dense = np.linalg.solve(np.diag(1 / variance.ravel()) + weighted @ matrix, weighted @ residual.ravel())
     assert np.allclose(fused(view, precision, 40).ravel(), dense, atol=2e-3)
+
+
+@seeded_quickly
+@given(st.integers(1, 9), st.integers(1, 70))
+def test_binning_averages_the_squares_of_codes(height, width):
+    pixels = np.uint8(255 * random(height, width, 3))
+    squares = (np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], "edge") / 255 + PEDESTAL) ** 2
+    means = squares.reshape(len(squares) // 2, 2, -1, 2, 3).mean(axis=(1, 3))
+    assert np.allclose(binned(pixels), np.sqrt(means) - PEDESTAL, atol=1e-5)
+
+
+def test_a_layer_of_the_network_is_a_convolution():
+    cells, layer = random(9, 13, 7) - 0.5, random(9 * 7 + 1, WIDTH, seed=1) - 0.5
+    around = np.lib.stride_tricks.sliding_window_view(cells, (3, 3), (0, 1))
+    expected = np.einsum("yxcij,ijco->yxo", around, layer[:-1].reshape(3, 3, 7, WIDTH)) + layer[-1]
+    expected[..., 16:] = np.maximum(expected[..., 16:], 0)
+    found = convolved(cells.reshape(-1, 7), layer, 13, rectified=True).reshape(9, 13, WIDTH)
+    assert np.allclose(found[1:-2, 1:-1], expected[:-1], atol=1e-4)
+
+
+@pytest.mark.parametrize("strength", [0, 30])
+def test_polishing_makes_no_detail_out_of_noise(strength):
+    sigma, clean, even = 0.01, np.full((65, 81, 3), 0.2, np.float32), np.ones((65, 81), np.float32)
+    noisy = clean + np.random.default_rng(0).normal(0, sigma, clean.shape).astype(np.float32)
+    change = polished(Draft(clean, noisy, clean, sigma**2 * even, strength * even, (1, 1))) - clean
+    assert np.sqrt(np.mean(change[12:-12, 12:-12] ** 2)) < 0.1 * sigma
 
 
 def test_lab_round_trip():

@@ -52,16 +52,19 @@ def correct(
     check_outputs(outputs, inputs=inputs, options=output_options)
     with stages.stage("reading", 0, 0.1) as advance:
         frames = read_frames(sources, memory=options.memory, advance=advance)
-    check_outputs(outputs, inputs=inputs, options=output_options, size=dark_and_bright(frames)[0][0].size)
-    result = Result(*correct_frames(frames, options, stages), inputs, progress)
+    darks, brightest = dark_and_bright(frames)
+    check_outputs(outputs, inputs=inputs, options=output_options, size=darks[0].size)
+    result = Result(*correct_frames(frames, brightest, options, stages), inputs, progress)
     if outputs:
         result.save(*outputs, options=output_options)
     return result if stream or outputs else result.solved()
 
 
-def correct_frames(frames: Sequence[Frame], options: CorrectOptions, stages: Stages) -> tuple[Scene, Report]:
-    """The same below the file layer."""
-    darks, brightest = dark_and_bright(frames)
+def correct_frames(
+    frames: Sequence[Frame], brightest: Frame, options: CorrectOptions, stages: Stages
+) -> tuple[Scene, Report]:
+    """The same below the file layer. All of the `frames` but the `brightest` are dark shots."""
+    darks = [frame for frame in frames if frame is not brightest]
     memory, (first, merged) = memory_budget(options.memory), developed(darks, options, stages, 0.1)
     report = Report("correct", options.method, reference=first.name, notes=merged.notes, seconds=stages.seconds)
     last = developed([brightest], options, stages, 0.15)[0]

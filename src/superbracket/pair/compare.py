@@ -10,7 +10,8 @@ import numpy as np
 from ..colour import Array
 from ..solve.grain import LEVELS, Grain
 from ..tiles import Box
-from .shake import Blur, Shake
+from .blur import Blur
+from .shake import Shake
 from .shot import CLIPPED, CODES, SCALES, Shot
 from .tones import Tones, look_up, table
 
@@ -75,7 +76,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Square (n, n, 3) pictures in units of light. Within the shake's margin of the edge they are not valid."""
+    """(h, w, 3) pictures in units of light. Within the shake's margin of the edge they are not valid."""
 
     blur: Blur
     light: Array  # the scene, by the denoised dark shot
@@ -104,11 +105,11 @@ class Evidence:
 
 def compare(pair: Pair, kernel: Array, noisy: Array, clean: Array, window: Window) -> Comparison:
     """The dark curves are taken as straight about the `clean` codes, so that they do not turn noise into a bias."""
-    tones, blur, (bright, covered, shading) = pair.tones, Blur(kernel, len(clean)), window
+    tones, blur, (bright, covered, shading) = pair.tones, Blur(kernel, clean.shape), window
     codes = tones.mixed(clean)
     light, slope = look_up(codes, tones.dark) * shading, look_up(codes, tones.dark_slope) * shading
     variance = look_up(codes.clip(0, 1), pair.dark_variance) * shading**2
-    blurred, blurred_variance = blur(light), np.maximum(blur(variance), variance.min())
+    blurred, blurred_variance = blur(light), np.maximum(blur.roughly(variance), variance.min())
     bright_light = look_up(bright, tones.bright)
     residual = bright_light - (blurred if noisy is clean else blur(light + slope * tones.mixed(noisy - clean)))
     contrast = np.abs(cv2.blur((light - blurred) ** 2, (len(kernel) // 2 | 1,) * 2))
@@ -122,7 +123,7 @@ def compare(pair: Pair, kernel: Array, noisy: Array, clean: Array, window: Windo
 
 
 def misfit(view: Comparison, tones: Tones) -> Array:
-    """(3, n, n): the local power of the residual, at each of MISFIT_BLURS, over what noise would give."""
+    """(3, h, w): the local power of the residual, at each of MISFIT_BLURS, over what noise would give."""
     tolerance = (TONE_ERROR * look_up(view.bright, tones.bright_slope)) ** 2
     residual, kernel = view.residual * view.usable, cv2.copyMakeBorder(view.blur.kernel, 8, 8, 8, 8, 0)
     misfits = []
@@ -135,7 +136,7 @@ def misfit(view: Comparison, tones: Tones) -> Array:
 
 
 def detail_lost(view: Comparison) -> Array:
-    """(n, n), above 1 where the bright shot lacks detail that it should show: it is blurred more there than the shake.
+    """(h, w), above 1 where the bright shot lacks detail that it should show: it is blurred more there than the shake.
 
     In deep noise a blurred subject leaves no misfit to speak of, but its residual runs against the predicted detail.
     """

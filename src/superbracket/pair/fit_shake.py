@@ -9,8 +9,9 @@ import numpy as np
 from ..colour import Array
 from ..tiles import threaded
 from .align import zooming
+from .blur import spatial
 from .compare import GREY, Evidence, Pair
-from .shake import ROLLS, Place, Shake, place_of, spatial
+from .shake import ROLLS, Place, Shake, place_of
 
 NOISE_LEFT = 0.1  # of the dark shot's variance, after denoising
 EDGE_ERROR = 0.1  # of an edge's curvature counts as its error, so that the strongest edges do not decide alone

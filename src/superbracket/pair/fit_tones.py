@@ -101,10 +101,9 @@ def nearest(codes: Array) -> Array:
 
 def sampled(evidence: Evidence, count: int, rng: np.random.Generator) -> tuple[Array, Array, Array, Array]:
     """At random places: dark codes along the shake, their exact blur in light, the bright codes, and the trust."""
-    view, kernel = evidence.view, np.maximum(evidence.view.blur.kernel, 0)
+    view = evidence.view
     y, x = np.unravel_index(rng.choice(np.flatnonzero(evidence.inside), count), evidence.inside.shape)
-    taps = np.searchsorted(np.cumsum(kernel), (np.arange(TAPS) + 0.5) / TAPS * kernel.sum())
-    down, across = np.array(np.unravel_index(taps, kernel.shape)) - len(kernel) // 2
+    down, across = view.blur.path(TAPS).T
     along = evidence.clean[y[:, None] - down, x[:, None] - across]
     return along, view.blurred[y, x], view.bright[y, x], evidence.trust[y, x]
 

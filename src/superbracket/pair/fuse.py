@@ -5,8 +5,8 @@ import numpy as np
 
 from ..colour import Array
 from ..solve.grain import BASIS, Grain
+from .blur import filtered, transformed
 from .compare import Comparison
-from .shake import filtered, transformed
 
 FREQUENCIES = 48  # along each axis, at which a kernel is sampled
 
@@ -20,7 +20,7 @@ def fused(view: Comparison, precision: Array, steps: int) -> Array:
     """
     blur, strength, root = view.blur, precision * view.blurred_variance, cv2.sqrt(precision)
     typical = float(np.clip(np.sqrt(strength[::4, ::4]).mean() ** 2, 1e-3, 1e4))
-    one = transformed(np.ones((1, 1), np.float32), len(root))
+    one = transformed(np.ones((1, 1), np.float32), root.shape)
     inverse = cv2.divSpectrums(one, one + typical * cv2.mulSpectrums(blur.spectrum, blur.spectrum, 0, conjB=True), 0)
     passed = float(np.linalg.norm(blur.kernel)) / 2  # |K|² at the frequencies that matter most
     even = cv2.sqrt((1 + typical * passed) / (1 + strength * passed)) * view.usable
@@ -31,7 +31,7 @@ def fused(view: Comparison, precision: Array, steps: int) -> Array:
         if (product := float(np.vdot(left, guess))) <= 1e-12:
             break
         direction, last = cv2.scaleAdd(direction, product / last, guess), product
-        push = view.variance * blur.transposed(root * direction)
+        push = view.variance * blur(root * direction, transposed=True)
         effect = direction + root * blur(push)
         length = product / float(np.vdot(direction, effect))
         change, left = cv2.scaleAdd(push, length, change), cv2.scaleAdd(effect, -length, left)

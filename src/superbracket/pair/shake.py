@@ -81,31 +81,3 @@ class Shake:
 
 
 STILL = Shake(np.eye(1, ROLLS, ROLLS // 2, np.float32).reshape(ROLLS, 1, 1), 0)
-
-
-class Blur:
-    """Circular convolution of square pictures with one kernel, and its transpose, on OpenCV's packed spectra."""
-
-    def __init__(self, kernel: Array, side: int) -> None:
-        self.kernel, self.spectrum = kernel, transformed(kernel, side)
-
-    def __call__(self, picture: Array) -> Array:
-        return filtered(picture, self.spectrum)
-
-    def transposed(self, picture: Array) -> Array:
-        return filtered(picture, self.spectrum, conjugate=True)
-
-
-def transformed(kernel: Array, side: int) -> Array:
-    wrapped, offsets = np.zeros((side, side), np.float32), np.arange(len(kernel)) - len(kernel) // 2
-    wrapped[offsets[:, None], offsets] = kernel
-    return cv2.dft(wrapped)
-
-
-def filtered(picture: Array, spectrum: Array, *, conjugate: bool = False) -> Array:
-    planes = cv2.split(picture)
-    return cv2.merge([spatial(cv2.mulSpectrums(cv2.dft(plane), spectrum, 0, conjB=conjugate)) for plane in planes])
-
-
-def spatial(spectrum: Array) -> Array:
-    return cv2.idft(spectrum, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..colour import Array, decode_srgb
+from ..compiled import kernel
 from ..frame import Frame
 from ..solve.denoise import halved
 from ..solve.grain import Grain, measure_grain
@@ -17,11 +18,11 @@ CODES = np.linspace(0, 1, 1021)  # at which curves are tabulated; every 8-bit co
 CLIPPED = 0.98  # code; JPEG's error leaves clipped pixels a little under the top
 TOP = 65535
 TOE = 0.004  # of white; linear light is coded by the root of itself plus this, which keeps its noise below black
-PEDESTAL = 0.03  # code; near black, curves are straight
+PEDESTAL = np.float32(0.03)  # code; near black, curves are straight
 SCALES = 3  # at which one level is denoised
 SMALLEST = 200  # pixels on the long side of the last level, at most
 GLANCE = 400  # likewise
-BAND = 16  # rows converted at a time, which stay in the cache
+BAND = 32  # rows converted at a time, which stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,9 @@ class Shot:
 
     def size(self, level: int = 0) -> tuple[int, int]:
         return self.levels[level].shape[0], self.levels[level].shape[1]
+
+    def chroma_step(self, level: int) -> tuple[int, int]:
+        return (1, 1) if level else self.frame.chroma_step
 
     def level_within(self, side: int) -> int:
         """The first level whose long side is at most this."""
@@ -60,7 +64,7 @@ class Shot:
         if source >= 0:
             # Interpolating linearly at twice the size blurs little, and is much faster than Lanczos' kernel.
             pose = zooming(0.5**source) @ to_full @ zooming(0.5)
-            codes = binned(as_codes(warped(self.levels[source], pose, (2 * box.width, 2 * box.height))))
+            codes = binned(warped(self.levels[source], pose, (2 * box.width, 2 * box.height)))
         else:
             codes = as_codes(warped(self.levels[0], to_full, size, cv2.INTER_LANCZOS4))
         alpha = np.full((1, 1), 255, np.uint8) if self.frame.alpha is None else self.frame.alpha
@@ -73,11 +77,31 @@ def as_codes(pixels: Array) -> Array:
     return np.asarray(np.multiply(pixels, np.float32(1 / np.iinfo(pixels.dtype).max), dtype=np.float32))
 
 
-def binned(codes: Array) -> Array:
-    """Half the size. Blur averages light, and so must this: light is about the square of a code."""
-    lifted = codes + np.float32(PEDESTAL)
-    lifted *= lifted
-    return np.asarray(cv2.sqrt(halved(lifted)) - np.float32(PEDESTAL))
+def binned(pixels: Array) -> Array:
+    """Codes at half the size. Blur averages light, and so must this: light is about the square of a code."""
+    codes = np.empty(((len(pixels) + 1) // 2, (pixels.shape[1] + 1) // 2, 3), np.float32)
+    top = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    bin_squares(pixels.reshape(len(pixels), -1), np.float32(1 / top), codes.reshape(len(codes), -1))
+    return codes
+
+
+@kernel
+def bin_squares(rows: Array, scale: np.float32, out: Array) -> None:
+    """Rows of RGB. An odd side repeats its last pixel."""
+    width = rows.shape[1]
+    sums = np.empty(width + 3, np.float32)
+    for y in range(len(out)):
+        upper, lower, line = rows[2 * y], rows[min(2 * y + 1, len(rows) - 1)], out[y]
+        for n in range(width):
+            one, other = np.float32(upper[n]) * scale + PEDESTAL, np.float32(lower[n]) * scale + PEDESTAL
+            sums[n] = one * one + other * other
+        for c in range(3):
+            sums[width + c] = sums[width - 3 + c]
+        for x in range(len(line) // 3):
+            for c in range(3):
+                line[np.uint64(3 * x + c)] = sums[np.uint64(6 * x + c)] + sums[np.uint64(6 * x + 3 + c)]
+        for n in range(len(line)):
+            line[n] = np.sqrt(line[n]) * np.float32(0.5) - PEDESTAL
 
 
 def mirrored(picture: Array, box: Box) -> Array:
@@ -124,7 +148,7 @@ def shot_from(frame: Frame) -> Shot:
         last = levels[-1]
         levels.append(np.empty(((last.shape[0] + 1) // 2, (last.shape[1] + 1) // 2, 3), np.uint16))
         for top in range(0, len(last), BAND):
-            levels[-1][top // 2 : (top + BAND) // 2] = binned(as_codes(last[top : top + BAND])) * TOP + 0.5
+            levels[-1][top // 2 : (top + BAND) // 2] = binned(last[top : top + BAND]) * TOP + 0.5
     return Shot(frame, levels, grains_of(levels), curve, linear, white)
 
 

@@ -52,6 +52,9 @@ def shrink(
                     analyse(noisy, c * plane + line, start, across, scratch, c * AREA)
                     if guided:
                         analyse(pilot, c * plane + line, start, across, scratch, PILOT)
+                    elif c == 0:
+                        for k in range(AREA):
+                            store(scratch, PILOT + k, 0, load(scratch, k, 0))
                     for n in range(LANES):
                         scratch[LEVEL, n] = by_level[c, min(max(round(scratch[0, n] * (last / WHITE)), 0), last)]
                     level = load(scratch, LEVEL, 0)
@@ -86,12 +89,11 @@ def shrink_luma(scratch: Array, guided: bool) -> Lanes:
     """Returns the blocks' weights: those that keep few coefficients keep little noise."""
     kept = splat(0.4)
     for k in range(1, AREA):
-        guide = load(scratch, PILOT * guided + k, 0)
+        guide = load(scratch, PILOT + k, 0)
         energy = guide * guide
-        if guided:
-            for n in range(4):
-                guide = load(scratch, PILOT + NEIGHBOURS[k, n], 0)
-                energy += NEAR * guide * guide
+        for n in range(4):
+            guide = load(scratch, PILOT + NEIGHBOURS[k, n], 0)
+            energy += NEAR * guide * guide
         gain = gain_of(energy * load(scratch, PRECISION + k, 0), guided)
         store(scratch, k, 0, gain * load(scratch, k, 0))
         kept += gain * gain
