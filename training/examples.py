@@ -42,7 +42,7 @@ def example(seed: int) -> Array:
         for seen in (light * exposure, blurred)
     )
     section = Section(fit_pair(dark, bright, np.eye(3), lambda _: None), Box(0, 0, SIDE, SIDE))
-    draft, inner = section.draft(grids=8), np.s_[section.halo : -section.halo, section.halo : -section.halo]
+    draft, inner = section.draft(), np.s_[section.halo : -section.halo, section.halo : -section.halo]
     fine, broad, unit = (part[inner] for part in features(draft))
     error = error_in_detail(draft.clean[inner], camera.respond(light * exposure))
     light = np.minimum(cv2.blur(light, (3, 3)), 1.2)

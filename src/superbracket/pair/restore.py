@@ -28,6 +28,7 @@ BYTES_A_THREAD = 80e6
 TILE, TILE_IF_LARGE = 136, 256  # pixels a side that share one kernel
 RING = 6  # pixels beyond the shake's margin that the inverse of its blur reaches
 HANDOVER = 0.5  # pixels of Gaussian blur on what the coarser level changes, which leaves its aliasing out
+STEPS = 3  # of conjugate gradients, in a fusion
 CREDIT = 0.7  # of the bright shot's strength that the denoiser counts on
 ERROR_IN_FLAT, ERROR_IN_DETAIL, FAINT_DETAIL = 0.025, 0.3, 0.3  # of the dark shot's variance
 
@@ -73,10 +74,10 @@ def restored(pair: Pair, box: Box) -> Array:
     """The best codes for a window of the dark shot, at the pair's level."""
     section = Section(pair, box.grown(OVERLAP))
     if is_small(pair.dark):
-        draft = section.draft(grids=16)
+        draft = section.draft()
         clean = polished(draft)
         # Blocks cannot single out the narrow bands that a shake passes, so they drop some true detail.
-        clean = section.fused(clean, clean, 3, error_left(clean, draft.variance))[0]
+        clean = section.fused(clean, clean, error_left(clean, draft.variance))[0]
     else:
         clean = section.rough()
     edge = section.halo + OVERLAP
@@ -104,25 +105,26 @@ class Section:
         self.chroma_step = pair.dark.chroma_step(pair.level)
         self.trusts: dict[Box, Array] = {}
 
-    def shrunk(self, about: Array, steps: int, grids: int) -> tuple[Array, Array, Array]:
+    def shrunk(self, about: Array, grids: int, *, gentle: bool = False) -> tuple[Array, Array, Array]:
         """The fused and denoised codes, those before the denoising, and the bright shot's strength in them.
 
         The curves are straightened `about` codes that were denoised before.
         """
-        mixed, strength = self.fused(self.noisy, about, steps)
-        return self.denoised(mixed, grids, strength), mixed, strength
+        mixed, strength = self.fused(self.noisy, about)
+        return self.denoised(mixed, grids, strength, gentle=gentle), mixed, strength
 
     def rough(self) -> Array:
-        return self.shrunk(self.denoised(self.noisy, 4), steps=2, grids=4)[0]
+        return self.shrunk(self.denoised(self.noisy, 4), grids=8)[0]
 
-    def draft(self, grids: int) -> Draft:
-        (clean, mixed, strength), tones = self.shrunk(self.rough(), 3, grids), self.pair.tones
+    def draft(self) -> Draft:
+        """Shrunk gently, since the polish removes noise better than it brings texture back."""
+        (clean, mixed, strength), tones = self.shrunk(self.rough(), grids=16, gentle=True), self.pair.tones
         level = cv2.convertScaleAbs(cv2.blur(cv2.transform(clean, GREY), (5, 5)), alpha=len(LEVELS) - 1)
         variance = cv2.LUT(level, self.pair.dark_grains[0].variance.astype(np.float32))
         light = look_up(tones.mixed(clean), tones.dark) / tones.bright[0, -1]
         return Draft(clean, mixed, light, variance, strength, self.chroma_step)
 
-    def denoised(self, codes: Array, grids: int, strength: Array | None = None) -> Array:
+    def denoised(self, codes: Array, grids: int, strength: Array | None = None, *, gentle: bool = False) -> Array:
         """Denoise the dark shot's codes or, given the bright shot's `strength` in them, fused ones."""
         grains, support = self.pair.dark_grains, None
         if strength is not None:
@@ -130,9 +132,9 @@ class Section:
             passed = [passed_by(kernel, typical, scale) for scale in range(len(grains))]
             grains = [after_fusion(grain, typical * share) for grain, share in zip(grains, passed, strict=True)]
             support = Support(strength * np.float32(CREDIT), passed)
-        return denoise(codes, grains, grids=grids, support=support, chroma_step=self.chroma_step)
+        return denoise(codes, grains, grids=grids, support=support, chroma_step=self.chroma_step, gentle=gentle)
 
-    def fused(self, noisy: Array, clean: Array, steps: int, share: Array | None = None) -> tuple[Array, Array]:
+    def fused(self, noisy: Array, clean: Array, share: Array | None = None) -> tuple[Array, Array]:
         """Codes whose error has the dark shot's variance, or a `share` of it, with the bright shot fused in.
 
         Also gives the strength: how many times more precise than they the bright shot is.
@@ -153,6 +155,6 @@ class Section:
                 view = replace(view, variance=variance, blurred_variance=view.blur.roughly(variance))
             inner = tile._replace(top=self.halo, left=self.halo).slices
             target = tile._replace(top=tile.top + self.halo, left=tile.left + self.halo).slices
-            mixed[target] += cv2.transform((fused(view, weight, steps) / view.slope)[inner], unmixing)
+            mixed[target] += cv2.transform((fused(view, weight, STEPS) / view.slope)[inner], unmixing)
             strength[target] = cv2.transform(np.sqrt((weight * view.blurred_variance)[inner]), GREY) ** 2
         return mixed, strength
