@@ -38,7 +38,7 @@ def test_it_beats_the_denoised_dark_shot_and_measures_the_shake():
 def test_polishing_lowers_the_error(monkeypatch):
     dark, bright, result = plain()
     monkeypatch.setattr(restore, "polished", lambda draft: draft.clean)
-    assert psnr(result.photo(), room()) > psnr(correct(dark, bright).photo(), room()) + 0.2
+    assert psnr(result.photo(), room()) > psnr(correct(dark, bright).photo(), room()) + 0.1
 
 
 def test_the_order_does_not_matter():

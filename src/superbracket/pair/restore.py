@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..colour import Array
-from ..solve.denoise import Support, denoise, doubled
+from ..solve.denoise import FULL, GENTLE, QUICK, Passes, Support, denoise, doubled
 from ..solve.grain import LEVELS
 from ..tiles import Box, cores, plan, threaded
 from .compare import GREY, Pair, Window, compare, detail_lost, misfit, precision, smoothed, trust
@@ -105,26 +105,26 @@ class Section:
         self.chroma_step = pair.dark.chroma_step(pair.level)
         self.trusts: dict[Box, Array] = {}
 
-    def shrunk(self, about: Array, grids: int, *, gentle: bool = False) -> tuple[Array, Array, Array]:
+    def shrunk(self, about: Array, grids: int, passes: Passes) -> tuple[Array, Array, Array]:
         """The fused and denoised codes, those before the denoising, and the bright shot's strength in them.
 
         The curves are straightened `about` codes that were denoised before.
         """
         mixed, strength = self.fused(self.noisy, about)
-        return self.denoised(mixed, grids, strength, gentle=gentle), mixed, strength
+        return self.denoised(mixed, grids, passes, strength), mixed, strength
 
     def rough(self) -> Array:
-        return self.shrunk(self.denoised(self.noisy, 4), grids=8)[0]
+        return self.shrunk(self.denoised(self.noisy, 4, QUICK), 8, FULL)[0]
 
     def draft(self) -> Draft:
         """Shrunk gently, since the polish removes noise better than it brings texture back."""
-        (clean, mixed, strength), tones = self.shrunk(self.rough(), grids=16, gentle=True), self.pair.tones
+        (clean, mixed, strength), tones = self.shrunk(self.rough(), 16, GENTLE), self.pair.tones
         level = cv2.convertScaleAbs(cv2.blur(cv2.transform(clean, GREY), (5, 5)), alpha=len(LEVELS) - 1)
         variance = cv2.LUT(level, self.pair.dark_grains[0].variance.astype(np.float32))
         light = look_up(tones.mixed(clean), tones.dark) / tones.bright[0, -1]
         return Draft(clean, mixed, light, variance, strength, self.chroma_step)
 
-    def denoised(self, codes: Array, grids: int, strength: Array | None = None, *, gentle: bool = False) -> Array:
+    def denoised(self, codes: Array, grids: int, passes: Passes, strength: Array | None = None) -> Array:
         """Denoise the dark shot's codes or, given the bright shot's `strength` in them, fused ones."""
         grains, support = self.pair.dark_grains, None
         if strength is not None:
@@ -132,7 +132,7 @@ class Section:
             passed = [passed_by(kernel, typical, scale) for scale in range(len(grains))]
             grains = [after_fusion(grain, typical * share) for grain, share in zip(grains, passed, strict=True)]
             support = Support(strength * np.float32(CREDIT), passed)
-        return denoise(codes, grains, grids=grids, support=support, chroma_step=self.chroma_step, gentle=gentle)
+        return denoise(codes, grains, grids=grids, support=support, chroma_step=self.chroma_step, passes=passes)
 
     def fused(self, noisy: Array, clean: Array, share: Array | None = None) -> tuple[Array, Array]:
         """Codes whose error has the dark shot's variance, or a `share` of it, with the bright shot fused in.

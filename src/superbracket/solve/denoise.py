@@ -13,8 +13,10 @@ from .grain import Grain
 from .shrink import SCRATCH_LINES, shrink
 
 # In variances of the noise, for luma and the two chromas: the energy at which each pass keeps half of a coefficient.
-THRESHOLDS = (17, 20, 20), (1.8, 2.0, 2.0)
-GENTLE = (11, 16, 16), THRESHOLDS[1]
+Passes = Sequence[tuple[float, float, float]]
+FULL: Passes = (17, 20, 20), (1.8, 2.0, 2.0)
+GENTLE: Passes = (11, 16, 16), FULL[1]  # keeps more faint texture, and more noise with it
+QUICK = FULL[:1]  # enough for a first guess
 HANDOVER = 0.7  # pixels of Gaussian blur on what a coarser scale adds, which leaves its ringing out
 
 
@@ -34,12 +36,12 @@ def denoise(
     support: Support | None = None,
     chroma_step: tuple[int, int] = (1, 1),
     grey: bool = False,
-    gentle: bool = False,
+    passes: Passes = FULL,
 ) -> Array:
     """Denoise (h, w, 3) float32 codes, at as many scales as there are `grains`.
 
     Time grows with `grids` (4, 8 or 16), the count of offset block grids that are averaged. With `grey`, the result
-    is luma alone, in a third of the time. With `gentle`, more faint texture is kept, and more noise with it.
+    is luma alone, in a third of the time.
     """
     height, width = picture.shape[:2]
     count, blocks = 1 if grey else 3, (-(-(width + SIDE) // (SIDE * LANES)) + 1) * LANES
@@ -54,7 +56,7 @@ def denoise(
         strength, passed = np.pad(cells, ((1, 1), (1, blocks - 1 - cells.shape[1])), "edge"), support.passed[0]
     noisy, scratch = combed.reshape(-1, blocks), planes(SCRATCH_LINES, LANES)
     by_level, recorded, pilot = (1 / grains[0].by_level).astype(np.float32), chroma_recorded(chroma_step), noisy[:0]
-    for turn, thresholds in enumerate(GENTLE if gentle else THRESHOLDS):
+    for turn, thresholds in enumerate(passes):
         by_pattern = (1 / (grains[0].by_pattern * np.c_[list(thresholds)]))[:count].astype(np.float32)
         out = np.zeros((len(noisy) + combed.shape[1], blocks), np.float32)
         shrink(noisy, pilot, offsets(grids, turn), by_pattern, by_level, strength, passed, recorded, scratch, out)
@@ -64,7 +66,7 @@ def denoise(
 
     if len(grains) > 1:
         lower = support and Support(support.strength, support.passed[1:])
-        coarse = denoise(halved(picture), grains[1:], grids=grids, support=lower, grey=grey, gentle=gentle)
+        coarse = denoise(halved(picture), grains[1:], grids=grids, support=lower, grey=grey, passes=passes)
         clean += doubled(cv2.GaussianBlur(coarse - halved(clean), (0, 0), HANDOVER), clean.shape)
     return clean
 
