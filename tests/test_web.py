@@ -236,6 +236,7 @@ def test_a_photo_shows_the_same_view_at_every_level(tmp_path):
 @pytest.fixture
 def small_tiles(monkeypatch):
     monkeypatch.setattr("superbracket.web.pyramid.TILE_SIDE", 64)
+    monkeypatch.setattr("superbracket.web.pyramid.CACHED", 100_000)
 
 
 @pytest.mark.usefixtures("small_tiles")

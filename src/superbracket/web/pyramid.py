@@ -1,5 +1,6 @@
 """A picture on disk at every halving of its size, so that many large results can wait at once and any tile is quick."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from ..colour import Array
 from .disk import check_room
 
 TILE_SIDE = 512  # pixels; the page's SIDE
+CACHED = 64 << 20  # bytes; finding fresh memory to cache a larger level costs more than writing it
 
 
 class Pyramid:
@@ -45,6 +47,9 @@ def written(strips: Iterable[Array], path: Path, dtype: DTypeLike) -> Iterator[A
         for strip in strips:
             file.write(np.ascontiguousarray(strip, dtype).data)
             yield strip
+            if file.tell() > CACHED and hasattr(os, "posix_fadvise"):
+                # Starts the writing out without waiting for it, and frees the memory of what is written.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def halved(strips: Iterable[Array]) -> Iterator[Array]:
