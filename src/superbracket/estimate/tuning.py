@@ -37,6 +37,7 @@ LEAST_SOFTNESS = 0.0005  # what bilinear sampling itself gets wrong
 STILL_LENS = 0.25  # the most that is believed of frames from a tripod
 STRONGEST = 2.5  # past this, what the prior smooths away is texture that the frames disagree on, not noise
 MISFIT = 0.015  # the softness at which half the lens blur is left alone: undoing it amplifies what the model gets wrong
+HOPELESS = 0.05  # the softness from which a finer grid than the result's gains nothing
 LONE_SOFTNESS, LONE_LENS = 0.003, 0.15  # for one frame, which cannot tell
 
 
@@ -47,7 +48,7 @@ def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
     probes = list(threaded(lambda box: Probe(few, box), _detailed(model, overview, factor, PROBES)))
 
     @cache
-    def error(softness: float, lens: float, strength: float = 1, steps: int = model.steps) -> float:
+    def error(softness: float, lens: float, strength: float = 1.0, steps: int = model.steps) -> float:
         settings = settings_for(replace(few, lens=lens, strength=strength, steps=steps), GRID)
         settings.schedule[:, 3] = 0  # the notch would pass for blur
         return sum(threaded(lambda probe: probe.error(settings, softness), probes))
@@ -59,10 +60,9 @@ def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
     if softness < 2 * MISFIT:
         lens = _lowest(lambda x: error(softness, x), LENSES, USUAL_LENS)
         softness = softness_at(lens, softness)
-        # Frames that sample the same spots predict each other under any blur.
-        lens = min(lens, STILL_LENS + 1.2 * model.spread) / (1 + (softness / MISFIT) ** 6)
-    if softness > MISFIT / 2:
-        softness = softness_at(lens, softness)
+    # Frames that sample the same spots predict each other under any blur. Those that disagree yield to the reference.
+    doubt = 1 + (softness / MISFIT) ** 6
+    lens, softness = min(lens, STILL_LENS + 1.2 * model.spread) / doubt, min(softness * doubt, math.exp(SOFTNESSES[-1]))
     strength = math.exp(_lowest(lambda x: error(softness, lens, math.exp(x)), STRENGTHS, 0))
     strength, steps = min(CAUTION * strength, STRONGEST), _steps(model, scale)
     # In deep noise, held-back samples hardly show what steps gain. So this asks for a clear verdict, and never of raw.
@@ -71,7 +71,8 @@ def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
         steps = FEWEST_STEPS if few_steps < CLEARLY * all_steps else steps
     if scale > GRID:
         lens *= FINER_LENS
-    return replace(model, softness=softness + LEAST_SOFTNESS, lens=lens, strength=strength, steps=steps)
+    softness += LEAST_SOFTNESS
+    return replace(model, softness=softness, lens=lens, strength=strength, steps=steps, agreeing=softness < HOPELESS)
 
 
 def untuned(model: Model) -> Model:
@@ -95,7 +96,10 @@ def _few(model: Model) -> Model:
 
 def _lowest(error: Callable[[float], float], trials: Array, start: float) -> float:
     """Walk downhill through the trials, then take the foot of the parabola through the best three."""
-    at = cache(lambda n: error(float(trials[n])))
+
+    def at(n: int) -> float:
+        return error(float(trials[n]))
+
     best = int(np.abs(trials - start).argmin())
     for direction in (1, -1):
         while 0 <= best + direction < len(trials) and at(best + direction) < at(best):

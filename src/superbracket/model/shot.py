@@ -41,6 +41,7 @@ class Model:
     tolerance: float = 1.0  # scales the disagreement at which a frame is dropped; infinite keeps ghosts
     strength: float = 1.0  # of the prior
     steps: int = 12  # of the solver at scale 2
+    agreeing: bool = True  # whether frames agree on edges well enough for their aliasing to be undone
     highlights: Lattice | None = None  # the light of blown areas nearby, for those that no shorter exposure saw
     fringes: tuple[float, float, float] = (0, 0, 0)  # each colour plane's magnification, less 1
     photometric: bool = False  # every few pixels keep the light that was measured there, whatever the prior thinks

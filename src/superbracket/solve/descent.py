@@ -13,8 +13,8 @@ from ..compiled import inline, kernel
 from ..lanes import LANES, Lanes, exp, least, load, log, most, root, splat, store
 from ..model.shot import LUMA
 from .prior import COLOUR, directions, reweigh, stiffness, tension
-from .sample import bicubic, cubic
-from .tile import Tile, blur, convolve, fold, misfit, plain, span
+from .sample import cubic, cubic_row
+from .tile import Tile, blur, convolve, fold, misfit, plain, row, span
 from .weigh import WEIGHT, luma
 
 RED, GREEN, BLUE = LUMA
@@ -65,13 +65,12 @@ class Work(NamedTuple):
 
 
 @inline
-def set_light(work: Work, i: int, level: Lanes, blue: Lanes, red: Lanes) -> None:
-    store(work.u, 0, i, level)
-    store(work.u, 1, i, blue)
-    store(work.u, 2, i, red)
-    store(work.q, 0, i, exp(level + red))
-    store(work.q, 1, i, exp(level - RED / GREEN * red - BLUE / GREEN * blue))
-    store(work.q, 2, i, exp(level + blue))
+def oppose(planes: Array, i: int) -> None:
+    """From log red, green and blue to u."""
+    level, red = luma(planes, i), load(planes, 0, i)
+    store(planes, 0, i, level)
+    store(planes, 1, i, load(planes, 2, i) - level)
+    store(planes, 2, i, red - level)
 
 
 @inline
@@ -80,23 +79,38 @@ def opposed(red: Lanes, green: Lanes, blue: Lanes) -> tuple[Lanes, Lanes, Lanes]
     return red + green + blue, blue - BLUE / GREEN * green, red - RED / GREEN * green
 
 
+@inline
+def enlarged(rows: Array, plane: int, i: int, weights: tuple[Lanes, ...], own: Lanes, lift: float) -> Lanes:
+    """Light + ε between pixels. Beside a lamp the cubic would ring under zero."""
+    value = most(cubic_row(rows, plane, i, weights), most(0.5 * own, 0.3 * lift**0.5))
+    return value * value
+
+
 @kernel
 def start(tile: Tile, data: Data, lift: float, work: Work) -> None:
-    """Begin from the frames' mean, enlarged."""
-    mean, corner, stride = data.mean, data.corner, data.stride
-    for phase in range(tile.grid**2):
-        u, v = (phase % tile.grid + 0.5) / tile.grid - 0.5, (phase // tile.grid + 0.5) / tile.grid - 0.5
-        first = corner - (u < 0) - (v < 0) * stride
-        wx, wy = cubic(splat(u % 1)), cubic(splat(v % 1))
-        for y in range(tile.height):
-            for x in range(0, tile.width, LANES):
-                j, i = first + y * stride + x, tile.start + phase * tile.pitch + y * tile.width + x
-                for plane in range(3):
-                    lower = most(0.5 * load(mean, plane, corner + y * stride + x), 0.3 * lift**0.5)
-                    store(work.x, plane, i, 2 * log(most(bicubic(mean, plane, j, stride, wx, wy), lower)))
-                    store(work.velocity, plane, i, splat(0.0))
-                level = luma(work.x, i)
-                set_light(work, i, level, load(work.x, 2, i) - level, load(work.x, 0, i) - level)
+    """Begin from the frames' mean, enlarged down the columns and then along the rows."""
+    mean, stride, grid, rows = data.mean, data.stride, tile.grid, work.x
+    for y in range(tile.height):
+        here = data.corner + y * stride - tile.start
+        for a in range(grid):
+            v = (a + 0.5) / grid - 0.5
+            wy, above = cubic(splat(v % 1)), here - (v < 0) * stride
+            for plane in range(3):
+                for j in range(tile.start - LANES, tile.start + tile.width + LANES, LANES):
+                    total = splat(0.0)
+                    for k in range(4):
+                        total += wy[k] * load(mean, plane, above + j + (k - 1) * stride)
+                    store(rows, plane, j, total)
+            for b in range(grid):
+                u, shift = (b + 0.5) / grid - 0.5, (a * grid + b) * tile.pitch + y * tile.width
+                wx = cubic(splat(u % 1))
+                for j in row(tile, 0, 0):
+                    for plane in range(3):
+                        light = enlarged(rows, plane, j - (u < 0), wx, load(mean, plane, here + j), lift)
+                        store(work.q, plane, j + shift, light)
+                        store(work.u, plane, j + shift, log(light))
+                        store(work.velocity, plane, j + shift, splat(0.0))
+                    oppose(work.u, j + shift)
 
 
 @kernel
@@ -111,16 +125,13 @@ def bound(tile: Tile, data: Data, lift: float, colour_slack: float, work: Work) 
             j, i = data.corner + y * data.stride + x, tile.start + y * width + x
             for plane in range(3):
                 store(around, plane, i, 2 * log(most(load(mean, plane, j), 0.3 * lift**0.5)))
-            level, red = luma(around, i), load(around, 0, i)
-            store(around, 0, i, level)
-            store(around, 1, i, load(around, 2, i) - level)
-            store(around, 2, i, red - level)
+            oppose(around, i)
     for plane in range(3):
         under, over = (UNDER, OVER) if plane == 0 else (colour_slack, colour_slack)
         for i in span(tile, 0):
             low = high = load(around, plane, i)
-            for row in (i - width, i, i + width):
-                for j in (row - 1, row, row + 1):
+            for middle in (i - width, i, i + width):
+                for j in (middle - 1, middle, middle + 1):
                     low, high = least(low, load(around, plane, j)), most(high, load(around, plane, j))
             store(work.bounds, plane, i, low - under)
             store(work.bounds, 3 + plane, i, high + over)
@@ -202,41 +213,47 @@ def pull(tile: Tile, coarse: Tile, taps: Array, chroma_taps: Array, work: Work) 
 def step(tile: Tile, rows: Array, length: float, momentum: float, work: Work) -> None:
     """Move each pixel by its force over a bound on its curvature, a 3×3 block. `rows` is as in `Settings`."""
     u, q, force, velocity, weights = work.u, work.q, work.force, work.velocity, work.weights
-    for phase in range(tile.grid**2):
-        near = directions(tile, phase)
-        for i in span(tile, phase):
-            red, green, blue = load(q, 0, i), load(q, 1, i), load(q, 2, i)
-            a, b, c = opposed(red * load(force, 0, i), green * load(force, 1, i), blue * load(force, 2, i))
-            a += tension(u, 0, weights, 0, i, near)
-            b += tension(u, 1, weights, COLOUR, i, near)
-            c += tension(u, 2, weights, COLOUR, i, near)
+    for y in range(tile.height):
+        for phase in range(tile.grid**2):
+            near = directions(tile, phase)
+            for i in row(tile, phase, y):
+                red, green, blue = load(q, 0, i), load(q, 1, i), load(q, 2, i)
+                a, b, c = opposed(red * load(force, 0, i), green * load(force, 1, i), blue * load(force, 2, i))
+                a += tension(u, 0, weights, 0, i, near)
+                b += tension(u, 1, weights, COLOUR, i, near)
+                c += tension(u, 2, weights, COLOUR, i, near)
 
-            aa = bb = cc = ab = ac = bc = splat(0.0)
-            red, green, blue = root(red), root(green), root(blue)
-            for k in range(3):
-                x, y, z = opposed(rows[k, 0] * red, rows[k, 1] * green, rows[k, 2] * blue)
-                weight = -0.25 * load(work.density, k, i)
-                aa, bb, cc = aa + weight * x * x, bb + weight * y * y, cc + weight * z * z
-                ab, ac, bc = ab + weight * x * y, ac + weight * x * z, bc + weight * y * z
-            extra = PRIOR_CURVATURE * stiffness(weights, COLOUR, i, near[1]) + COLOUR_DAMPING * aa + 1e-3
-            aa, bb, cc = aa + PRIOR_CURVATURE * stiffness(weights, 0, i, near[1]) + 1e-3, bb + extra, cc + extra
+                aa = bb = cc = ab = ac = bc = splat(0.0)
+                red, green, blue = root(red), root(green), root(blue)
+                for k in range(3):
+                    p, r, s = opposed(rows[k, 0] * red, rows[k, 1] * green, rows[k, 2] * blue)
+                    weight = -0.25 * load(work.density, k, i)
+                    aa, bb, cc = aa + weight * p * p, bb + weight * r * r, cc + weight * s * s
+                    ab, ac, bc = ab + weight * p * r, ac + weight * p * s, bc + weight * r * s
+                extra = PRIOR_CURVATURE * stiffness(weights, COLOUR, i, near[1]) + COLOUR_DAMPING * aa + 1e-3
+                aa, bb, cc = aa + PRIOR_CURVATURE * stiffness(weights, 0, i, near[1]) + 1e-3, bb + extra, cc + extra
 
-            first = 1 / aa
-            ba, ca = ab * first, ac * first
-            b, bc, second = b - ba * a, bc - ba * ac, 1 / (bb - ba * ab)
-            c = (c - ca * a - bc * second * b) / (cc - ca * ac - bc * bc * second)
-            b = (b - bc * c) * second
-            for plane, move in enumerate((a * first - ba * b - ca * c, b, c)):
-                move = momentum * load(velocity, plane, i) + length * move
-                store(velocity, plane, i, least(most(move, -LONGEST_STEP), LONGEST_STEP))
+                first = 1 / aa
+                ba, ca = ab * first, ac * first
+                b, bc, second = b - ba * a, bc - ba * ac, 1 / (bb - ba * ab)
+                c = (c - ca * a - bc * second * b) / (cc - ca * ac - bc * bc * second)
+                b = (b - bc * c) * second
+                for plane, move in enumerate((a * first - ba * b - ca * c, b, c)):
+                    move = momentum * load(velocity, plane, i) + length * move
+                    store(velocity, plane, i, least(most(move, -LONGEST_STEP), LONGEST_STEP))
 
 
 @kernel
 def advance(tile: Tile, work: Work) -> None:
-    for phase in range(tile.grid**2):
-        for i in span(tile, phase):
-            j = i - phase * tile.pitch
-            set_light(work, i, moved(work, 0, i, j), moved(work, 1, i, j), moved(work, 2, i, j))
+    for j in span(tile, 0):
+        for i in range(j, j + tile.grid**2 * tile.pitch, tile.pitch):
+            level, blue, red = moved(work, 0, i, j), moved(work, 1, i, j), moved(work, 2, i, j)
+            store(work.u, 0, i, level)
+            store(work.u, 1, i, blue)
+            store(work.u, 2, i, red)
+            store(work.q, 0, i, exp(level + red))
+            store(work.q, 1, i, exp(level - RED / GREEN * red - BLUE / GREEN * blue))
+            store(work.q, 2, i, exp(level + blue))
 
 
 @kernel
@@ -285,8 +302,8 @@ def deliver(
                 store(q, plane, i, matrix[plane, 0] * red + matrix[plane, 1] * green + matrix[plane, 2] * blue)
     for y in range(height * grid):
         for column in range(grid):
-            row = tile.start + (y % grid * grid + column) * tile.pitch + first + y // grid * tile.width
+            begin = tile.start + (y % grid * grid + column) * tile.pitch + first + y // grid * tile.width
             for x in range(width):
-                source, target = np.uint64(row + x), np.uint64((left + x) * grid + column)
+                source, target = np.uint64(begin + x), np.uint64((left + x) * grid + column)
                 for plane in range(3):
                     out[top * grid + y, target, plane] = q[plane, source]

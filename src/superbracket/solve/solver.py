@@ -31,17 +31,18 @@ def settings_for(model: Model, grid: int) -> descent.Settings:
     luma, sigma = np.array(LUMA), WINDOW * grid
     window = np.exp(-(np.arange(max(2, round(2 * sigma)) + 1) ** 2) / (2 * sigma**2))
     # Chebyshev's iteration of the fourth kind, which needs no bound on the least curvature.
-    k = np.arange(1, min(model.steps * grid // 2, MOST_STEPS) + 1)  # a finer grid has further to go
+    k = np.arange(1, min(model.steps * max(grid, 2) // 2, MOST_STEPS) + 1)  # a finer grid has further to go
     momenta = np.clip((2 * k - 3) / (2 * k + 1), 0, MOMENTUM)
     lengths = STEP * np.where(k == 1, 2 / 3, 1 + momenta)
+    notched = (k % ROUND == 0) & (grid > 1)
     return descent.Settings(
         lift=model.floor,
-        strength=model.strength,
+        strength=float(model.strength),
         colour_slack=0.0 if model.shots[0].frame.grey else descent.COLOUR_SLACK,
         taps=blur.taps(model.lens, grid, model.sampling_variance(grid)),
         chroma_taps=np.array([SUBSAMPLED if step > 1 else WHOLE for step in model.chroma_step], np.float32),
         rows=np.array([luma, [0, 0, 1] - luma, [1, 0, 0] - luma] if model.luma_only else np.eye(3), np.float32),
-        schedule=np.column_stack([lengths, momenta, (k - 1) % ROUND == 0, k % ROUND == 0]).astype(np.float32),
+        schedule=np.column_stack([lengths, momenta, (k - 1) % ROUND == 0, notched]).astype(np.float32),
         notch=NOTCH,
         window=(window / (2 * window.sum() - 1)).astype(np.float32),
     )
@@ -52,7 +53,7 @@ class Solver:
 
     def __init__(self, model: Model, scale: int, size: tuple[int, int], *, fast: bool = False) -> None:
         self.model, self.scale, self.fast = model, scale, fast
-        self.grid = grid = scale if fast else max(scale, 2)  # sampling the reference's own grid would blur
+        self.grid = grid = max(scale, 2) if model.agreeing and not fast else scale
         rows, columns = (-(-side // step) * step + 2 * (HALO + RIM) for side, step in zip(size, INSIDE, strict=True))
         self.block = Block(model, rows, columns, 0 if fast else grid)
         self.settings = settings_for(model, grid)

@@ -61,6 +61,13 @@ def span(tile: Tile, phase: int) -> range:
 
 
 @inline
+def row(tile: Tile, phase: int, y: int) -> range:
+    """A stencil that takes all phases of a row in turn finds its neighbours in the nearest cache."""
+    first = tile.start + phase * tile.pitch + y * tile.width
+    return range(first, first + tile.width, LANES)
+
+
+@inline
 def compass(tile: Tile, phase: int) -> tuple[int, int, int, int]:
     """Distances to the north, south, west and east."""
     middle = tile.down.shape[1] // 2
