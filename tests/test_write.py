@@ -308,6 +308,13 @@ def test_render_tones_a_radiance_file_as_the_merge_did(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("look", ["natural", "reference"])
+def test_an_exr_remembers_how_a_pair_was_toned(tmp_path, look):
+    result = result_of(room() / 8, look=look, exposed=True)
+    (path,) = saved_as(tmp_path, [".exr"], result)
+    assert np.abs(superbracket.render(path).photo() - result.photo().astype(int)).max() <= 1
+
+
+@pytest.mark.parametrize("look", ["natural", "reference"])
 def test_an_exr_remembers_the_cameras_curve_and_its_white(tmp_path, look):
     curve = np.linspace(0, 1, 256)[:, None] ** [1.5, 1.6, 1.7]
     result = result_of(room() * 500, curve=curve, white=500.0, absolute=True)
