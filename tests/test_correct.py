@@ -80,6 +80,16 @@ def test_the_schedule_for_large_pictures_leaves_no_seams(monkeypatch):
     assert psnr(cut, light) > psnr(whole, light) - 0.2
 
 
+def test_a_large_picture_gets_a_small_ones_treatment_on_request(monkeypatch):
+    dark, bright, small = plain()
+    monkeypatch.setattr(fit, "SMALL", 0)
+    monkeypatch.setattr(fit, "WORTHWHILE", 0)
+    assert np.array_equal(correct(dark, bright, thorough=True).radiance, small.radiance)
+    assert psnr(correct(dark, bright).photo(), room()) < psnr(small.photo(), room()) - 0.2
+    with pytest.raises(SuperbracketError, match="thorough does not go with"):
+        correct(dark, bright, thorough=True, method="paper")
+
+
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_highlights_are_kept_on_request(method):
     dark, bright, result = plain()

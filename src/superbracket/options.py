@@ -91,6 +91,8 @@ class CorrectOptions:
     """Ours, or Jia et al.'s colour mapping alone."""
     keep_highlights: bool = False
     """Keep the windows and lamps that the bright shot blew out."""
+    thorough: bool = False
+    """Take about ten times as long for less noise and more texture. Photos of up to 2 MP always get this."""
     memory: int | None = None
     """The memory budget in bytes. By default, half of what is free."""
     seeds: int = 30
@@ -107,6 +109,8 @@ class CorrectOptions:
         check_positive(self, "memory", "seed_reach", "colour_sigma", "bend_sigma")
         check_positive(self, "seeds", or_zero=True)
         check_paper_only(self, "seeds", "seed_reach", "colour_sigma", "bend_sigma")
+        if self.thorough and self.method != "default":
+            raise OptionError(f"thorough does not go with the method {self.method}, which does not denoise")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,7 +29,7 @@ REWORDED = {  # where the flag differs from the field
     "exposures": "Binding exposure times in the order of the photos, such as 1/250,0.004,2s.",
 }
 USUAL = {  # what the short help shows of long dataclasses
-    *("scale", "reference", "fast", "align", "deghost", "exposures", "memory", "keep_highlights"),
+    *("scale", "reference", "fast", "align", "deghost", "exposures", "memory", "keep_highlights", "thorough"),
     *("look", "ev", "gain_map", "overwrite"),
 }
 FEW = 5  # fields; a shorter dataclass is shown whole

@@ -37,6 +37,7 @@ class Pair:
     tones: Tones
     shake: Shake
     usual: Array  # the misfit of ground that did not move, at each of MISFIT_BLURS
+    thorough: bool  # whether time counts for less than noise and texture
     agreement: float = 0.0  # the share of the picture in which the bright shot is trusted
     bright_share: float = 0.0  # of the weight in the result
 

@@ -1,5 +1,6 @@
 """The motion, shake and tones that turn the dark shot into the bright one, fitted in turns from coarse to fine."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -19,20 +20,22 @@ from .shot import Shot, spread_boxes
 FIRST_SIDE, FIRST_RADIUS = 400, 14  # pixels: the picture in which the shake is first looked for, and how far
 WIDEST = 24  # pixels of reach; a longer shake is fitted and undone at half the size
 WORTHWHILE = 40e6  # most pixels × the shake's length, at the level where shots that fully agree are fused
-CORE, PATCHES, PATCHES_IF_LARGE = 96, 48, 20  # least side in pixels; counts
-SMALL = 2e6  # pixels; up to here a picture gets the thorough treatment
+CORE, PATCHES, QUICK_PATCHES = 96, 48, 20  # least side in pixels; counts
+SMALL = 2e6  # pixels; up to here a picture is treated thoroughly without being asked
 # The share of the picture that is taken to fit, in each round. A poor model must not reject the edges that mend it.
 FIRST_ROUNDS, LATER_ROUNDS = (0.9, 0.9, 0.75, 0.75), (0.75, 0.75, 0.75)
 LENIENCE = 6  # at most, over the misfit of the best quarter: half of the picture may have moved
 USUAL_RANGE = 0.7, 4.0  # of the usual misfit; more means that the model fails, or that most of the picture moved
 
 
-def fit_pair(dark: Shot, bright: Shot, homography: Array, advance: Callable[[float], None]) -> Pair:
+def fit_pair(
+    dark: Shot, bright: Shot, homography: Array, advance: Callable[[float], None], *, thorough: bool = False
+) -> Pair:
     """Start small, and grow for as long as the bright shot has enough to tell."""
-    level = dark.level_within(FIRST_SIDE)
-    pair = first_fit(dark, bright, homography, level)
+    level, thorough = dark.level_within(FIRST_SIDE), thorough or math.prod(dark.size()) <= SMALL
+    pair = first_fit(dark, bright, homography, level, thorough)
     if pair.shake.cramped and level + 1 < len(dark.levels):
-        pair = first_fit(dark, bright, homography, level := level + 1)
+        pair = first_fit(dark, bright, homography, level := level + 1, thorough)
     while zoom := next((zoom for zoom in (4, 2) if worth_growing(pair, zoom)), 0):
         advance(1 - pair.level / (level + 1))
         finer, shake = pair.level - zoom // 2, pair.shake.zoomed(zoom, zoom * (pair.shake.reach + 1) + 2)
@@ -41,25 +44,21 @@ def fit_pair(dark: Shot, bright: Shot, homography: Array, advance: Callable[[flo
     return fit_level(pair, LATER_ROUNDS) if pair.level == level else pair
 
 
-def first_fit(dark: Shot, bright: Shot, homography: Array, level: int) -> Pair:
+def first_fit(dark: Shot, bright: Shot, homography: Array, level: int, thorough: bool) -> Pair:
     seen, covered = bright.seen_from(homography, Box(0, 0, *dark.size(level)), level)
     samples = (
         cv2.GaussianBlur(codes, (0, 0), 1.5)[covered | ~covered.any()][::5] for codes in (dark.whole(level), seen)
     )
     tones, shake = matched_tones(next(samples), next(samples), dark.curve, bright.curve), STILL.zoomed(3, FIRST_RADIUS)
-    pair = Pair(dark, bright, level, homography, tones, shake, np.ones(len(MISFIT_BLURS)))
+    pair = Pair(dark, bright, level, homography, tones, shake, np.ones(len(MISFIT_BLURS)), thorough)
     return fit_level(pair, FIRST_ROUNDS)
 
 
 def worth_growing(pair: Pair, zoom: int) -> bool:
     """A smear passes a share of the finest detail that falls with its length, and the work grows with the pixels."""
     pixels, length = zoom**2 * pair.size[0] * pair.size[1], zoom * pair.shake.length
-    affordable = pixels * length <= WORTHWHILE * pair.agreement
+    affordable = pair.thorough or pixels * length <= WORTHWHILE * pair.agreement
     return zoom <= 2**pair.level and zoom * pair.shake.reach <= WIDEST and affordable
-
-
-def is_small(shot: Shot) -> bool:
-    return shot.size()[0] * shot.size()[1] <= SMALL
 
 
 def fft_side(least: int) -> int:
@@ -69,7 +68,7 @@ def fft_side(least: int) -> int:
 def fit_level(pair: Pair, rounds: tuple[float, ...]) -> Pair:
     margin = pair.shake.margin
     side = fft_side(CORE + 2 * margin)
-    cores = spread_boxes(pair.size, side - 2 * margin, PATCHES if is_small(pair.dark) else PATCHES_IF_LARGE)
+    cores = spread_boxes(pair.size, side - 2 * margin, PATCHES if pair.thorough else QUICK_PATCHES)
     boxes = [Box(core.top - margin, core.left - margin, side, side) for core in cores]
     noisy = [pair.dark.window(box, pair.level) for box in boxes]
     rows = (np.hstack(noisy[first : first + 4]) for first in range(0, len(noisy), 4))  # wide rows fill the lanes

@@ -28,7 +28,7 @@ def by_fusion(
     dark: Shot, bright: Shot, homography: Array, options: CorrectOptions, stages: Stages, report: Report
 ) -> Correction:
     with stages.stage("estimating", 0.25, 0.45) as advance:
-        pair = fit_pair(dark, bright, homography, advance)
+        pair = fit_pair(dark, bright, homography, advance, thorough=options.thorough)
         add_fit(report, pair)
     with stages.stage("fusing", 0.45, 0.65) as advance:
         paint = restorer(pair, memory_budget(options.memory), advance)

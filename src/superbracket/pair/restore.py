@@ -12,11 +12,11 @@ from ..solve.denoise import FULL, GENTLE, QUICK, Passes, Support, denoise, doubl
 from ..solve.grain import LEVELS
 from ..tiles import Box, cores, plan, threaded
 from .compare import GREY, Pair, Window, compare, detail_lost, misfit, precision, smoothed, trust
-from .fit import fft_side, is_small
+from .fit import fft_side
 from .fuse import after_fusion, fused, passed_by
 from .polish import Draft, polished
 from .shake import place_of
-from .shot import Shot, binned, mirrored
+from .shot import binned, mirrored
 from .tones import look_up
 
 Painter = Callable[[Box], Array]
@@ -25,7 +25,7 @@ Painter = Callable[[Box], Array]
 SECTION = 488  # pixels a side; with its overlap it fills the denoiser's lanes
 OVERLAP = 8  # pixels
 BYTES_A_THREAD = 80e6
-TILE, TILE_IF_LARGE = 136, 256  # pixels a side that share one kernel
+TILE, QUICK_TILE = 136, 256  # pixels a side that share one kernel
 RING = 6  # pixels beyond the shake's margin that the inverse of its blur reaches
 HANDOVER = 0.5  # pixels of Gaussian blur on what the coarser level changes, which leaves its aliasing out
 STEPS = 3  # of conjugate gradients, in a fusion
@@ -52,19 +52,20 @@ def restorer(pair: Pair, memory: int, advance: Callable[[float], None]) -> Paint
         for top, strip in in_strips(paint, pair.dark.size(level), memory):
             coarse[top : top + len(strip)] = strip
             advance((pair.level - level + top / len(coarse)) / pair.level)
-        paint = partial(refined, pair.dark, level - 1, coarse)
+        paint = partial(refined, pair, level - 1, coarse)
     return lambda box: pair.tones.light(paint(box), box, pair.dark.size())
 
 
-def refined(dark: Shot, level: int, coarse: Array, box: Box) -> Array:
+def refined(pair: Pair, level: int, coarse: Array, box: Box) -> Array:
     """The dark shot's own finest octave, denoised, on top of the result at half the size."""
+    dark = pair.dark
     height, width = (box.top % 2 + box.height + 1) // 2, (box.left % 2 + box.width + 1) // 2
     half = Box(box.top // 2, box.left // 2, height, width).grown(OVERLAP // 2)
     wide, step = Box(*(2 * length for length in half)), dark.chroma_step(level)
     grains = dark.grains[level : level + 1]
     # A file that keeps one colour for four pixels has no colour in this octave.
     fine = denoise(
-        dark.window(wide, level), grains, grids=8 if is_small(dark) else 4, chroma_step=step, grey=min(step) > 1
+        dark.window(wide, level), grains, grids=8 if pair.thorough else 4, chroma_step=step, grey=min(step) > 1
     )
     fine += doubled(cv2.GaussianBlur(mirrored(coarse, half) - binned(fine), (3, 3), HANDOVER), fine.shape)
     return fine[box.top - wide.top :, box.left - wide.left :][: box.height, : box.width]
@@ -73,7 +74,7 @@ def refined(dark: Shot, level: int, coarse: Array, box: Box) -> Array:
 def restored(pair: Pair, box: Box) -> Array:
     """The best codes for a window of the dark shot, at the pair's level."""
     section = Section(pair, box.grown(OVERLAP))
-    if is_small(pair.dark):
+    if pair.thorough:
         draft = section.draft()
         clean = polished(draft)
         # Blocks cannot single out the narrow bands that a shake passes, so they drop some true detail.
@@ -97,7 +98,7 @@ class Section:
     def __init__(self, pair: Pair, box: Box) -> None:
         self.pair, self.halo = pair, pair.shake.margin + RING
         self.noisy, self.window = pair.dark.window(box.grown(self.halo), pair.level), pair.window(box.grown(self.halo))
-        most = TILE if is_small(pair.dark) else TILE_IF_LARGE
+        most = TILE if pair.thorough else QUICK_TILE
         self.sides = [fft_side(int(np.ceil(length / np.ceil(length / most))) + 2 * self.halo) for length in box[2:]]
         self.tiles = plan(box.height, box.width, *(side - 2 * self.halo for side in self.sides))
         placed = (tile._replace(top=box.top + tile.top, left=box.left + tile.left) for tile in self.tiles)
