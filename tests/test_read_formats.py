@@ -280,6 +280,18 @@ def test_matrix_profiles_agree_with_little_cms(tmp_path, curves):
     assert np.abs(read_preview(frame.path, 50).astype(int) - shown).mean() < 0.5
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize("wide", [False, True])
+def test_previews_are_in_srgb_to_the_nearest_code(tmp_path, dtype, wide):
+    codes, srgb = picture(dtype, (300, 40, 3)), ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, codes, photometric="rgb", iccprofile=matrix_icc() if wide else srgb)
+    p3_to_srgb = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
+    light = decode_srgb(codes / (1 if dtype is np.float32 else np.iinfo(dtype).max))
+    shown = 255 * encode_srgb(light @ p3_to_srgb.T if wide else light)
+    assert np.abs(read_preview(path, 300) - shown).max() < 0.8
+
+
 def test_a_table_profile_is_converted(tmp_path):
     lightness = np.zeros((2, 2, 2))
     lightness[1, 1, 1], lightness[1, 0, 0] = 100, 50

@@ -2,20 +2,23 @@
 
 import os
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
 
 from ...colour import SRGB, Array, encode_srgb
 from ...frame import Frame, Sensor
+from ...scene import STRIP_ROWS
 from .files import blaming, read_header
 from .frames import frame_of
 from .profiles import UNDECLARED, conversion
 from .recolour import light_of
-from .samples import as_bytes
+from .samples import as_bytes, top_code
 
 DIFFUSE_WHITE_CODE = 0.58  # PQ's code for 203 cd/m²
 PQ_AT_MOST = 0.03  # no ordinary curve is this dark at that code
+LIGHT_STEPS = 65535  # from black to white; one is at most a twentieth of an sRGB code
 
 
 def read_preview(path: str | os.PathLike[str], side: int) -> Array:
@@ -43,12 +46,28 @@ def _displayed(frame: Frame, side: int) -> Array:
     if frame.curve is None:
         is_linear = small.dtype.kind == "f" or (small.dtype == np.uint16 and small.shape[2] == 1)
         return encode_srgb(small / np.float32(frame.top_code)) if is_linear else small
-    light = light_of(small, frame.curve)
-    if (white := frame.curve[int(DIFFUSE_WHITE_CODE * len(frame.curve))]) < PQ_AT_MOST:
-        light /= white
-    if small.shape[2] == 3 and frame.primaries != SRGB:
-        light = cv2.transform(light, conversion(frame.primaries, SRGB))
-    return encode_srgb(light)
+    matrix = conversion(frame.primaries, SRGB) if small.shape[2] == 3 and frame.primaries != SRGB else None
+    if small.dtype.kind == "f":  # `described` has made these linear
+        return encode_srgb(small if matrix is None else cv2.transform(small, matrix))
+    white = frame.curve[int(DIFFUSE_WHITE_CODE * len(frame.curve))]
+    return _looked_up(small, frame.curve / white if white < PQ_AT_MOST else frame.curve, matrix)
+
+
+def _looked_up(codes: Array, curve: Array, matrix: Array | None) -> Array:
+    """Whole codes as sRGB bytes. Tables and strips are for the page, which asks for photos at their full size."""
+    light = light_of(np.arange(int(top_code(codes)) + 1, dtype=codes.dtype), curve)
+    if matrix is None:
+        return np.atleast_3d(cv2.LUT(codes, as_bytes(encode_srgb(light))))
+    shown, light = np.empty(codes.shape, np.uint8), light * np.float32(LIGHT_STEPS)
+    for row in range(0, len(codes), STRIP_ROWS):
+        mixed = cv2.transform(cv2.LUT(codes[row : row + STRIP_ROWS], light), matrix)
+        shown[row : row + STRIP_ROWS] = cv2.LUT(np.clip(mixed, 0, LIGHT_STEPS).astype(np.uint16), _srgb_bytes())
+    return shown
+
+
+@cache
+def _srgb_bytes() -> Array:
+    return as_bytes(encode_srgb((np.arange(LIGHT_STEPS + 1) + 0.5) / LIGHT_STEPS))
 
 
 def _developed(counts: Array, sensor: Sensor, side: int) -> Array:
