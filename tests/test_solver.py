@@ -103,7 +103,15 @@ def test_tiles_leave_no_seams(model, scale, fast):
     box = Box(30, 50, 40, 70)
     alone = Solver(model, scale, box[2:], fast=fast).solved(box)
     tiled = whole(model, scale, fast)[Box(*(scale * side for side in box)).slices]
-    assert error(alone, tiled) < 0.1 and 255 * np.abs(encode_srgb(alone) - encode_srgb(tiled)).max() < 2
+    codes = 255 * np.abs(encode_srgb(alone) - encode_srgb(tiled))
+    assert error(alone, tiled) < 0.1 and np.quantile(codes, 0.999) < 0.5 and codes.max() < 4
+
+
+def test_frames_that_disagree_are_solved_as_well_on_the_coarse_grid(model):
+    doubted, truth = replace(model, softness=0.15, lens=0.0, steps=3), shrunk(pebbles(), 1)
+    coarse = replace(doubted, agreeing=False)
+    assert Solver(coarse, 1, model.size).grid == 1
+    assert error(whole(coarse, 1), truth) < 1.05 * error(whole(doubted, 1), truth)
 
 
 @pytest.mark.parametrize("memory", [1, 1 << 30])

@@ -13,10 +13,11 @@ import numpy as np
 
 from ..colour import Array
 from ..model.shot import LUMA, Model
-from ..solve.descent import Settings
 from ..solve.solver import HALO, INSIDE, RIM, TILE, WIDEST_LENS, Solver, settings_for
 from ..solve.tile import bilinear
+from ..solve.work import Settings
 from ..tiles import Box, plan, threaded
+from .levels import is_linear
 
 HELD_BACK = 0.15  # of the samples
 GRID = 2
@@ -60,9 +61,12 @@ def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
     if softness < 2 * MISFIT:
         lens = _lowest(lambda x: error(softness, x), LENSES, USUAL_LENS)
         softness = softness_at(lens, softness)
-    # Frames that sample the same spots predict each other under any blur. Those that disagree yield to the reference.
     doubt = 1 + (softness / MISFIT) ** 6
-    lens, softness = min(lens, STILL_LENS + 1.2 * model.spread) / doubt, min(softness * doubt, math.exp(SOFTNESSES[-1]))
+    # Frames that sample the same spots predict each other under any blur.
+    lens = min(lens, STILL_LENS + 1.2 * model.spread) / doubt
+    # A camera processes each frame in its own way. If that shows, edges are best taken from the reference.
+    processed = not is_linear(model.shots[0].frame)
+    softness = min(softness * doubt, math.exp(SOFTNESSES[-1])) if processed else softness
     strength = math.exp(_lowest(lambda x: error(softness, lens, math.exp(x)), STRENGTHS, 0))
     strength, steps = min(CAUTION * strength, STRONGEST), _steps(model, scale)
     # In deep noise, held-back samples hardly show what steps gain. So this asks for a clear verdict, and never of raw.
@@ -72,7 +76,8 @@ def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
     if scale > GRID:
         lens *= FINER_LENS
     softness += LEAST_SOFTNESS
-    return replace(model, softness=softness, lens=lens, strength=strength, steps=steps, agreeing=softness < HOPELESS)
+    agreeing = softness < HOPELESS or not processed
+    return replace(model, softness=softness, lens=lens, strength=strength, steps=steps, agreeing=agreeing)
 
 
 def untuned(model: Model) -> Model:

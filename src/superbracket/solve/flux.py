@@ -11,8 +11,8 @@ import numpy as np
 from ..colour import Array
 from ..compiled import kernel
 from .block import Block
-from .descent import Work
 from .tile import PULL, Tile, blur, fold, misfit
+from .work import Work
 
 SIGMA = 2.0  # pixels of the reference. Wider would move light from star to sky; narrower would bring noise back
 WINDOW = (7, 7)  # within a tile's halo

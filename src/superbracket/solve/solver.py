@@ -8,10 +8,11 @@ from ..lanes import planes
 from ..model import blur
 from ..model.shot import LUMA, Model
 from ..tiles import Box, plan
-from . import descent
+from . import descent, transfer
 from .block import Block
 from .flux import linear_samples, restore_flux
 from .tile import lay_out
+from .work import Data, Settings, Work
 
 TILE = (58, 96)  # coarse pixels, with the halo: its planes stay in a core's share of the cache
 HALO = 5  # coarse pixels around a tile that are solved and dropped
@@ -24,10 +25,10 @@ NOTCH = np.array([0.8, 0.15, -0.06, 0.01], np.float32)  # flat, but for taking t
 WINDOW = 0.26  # σ in coarse pixels, over which the prior judges an edge
 STEP, MOMENTUM = 1.52, 0.81  # the step is in units of the curvature's bound, and grows with the momentum
 MOST_STEPS = 18  # more would reach past the halo, and show the tiles
-ROUND = 3  # steps between reweighings of the prior
+ROUND = 3  # steps between reweighings of the prior and the curvature
 
 
-def settings_for(model: Model, grid: int) -> descent.Settings:
+def settings_for(model: Model, grid: int) -> Settings:
     luma, sigma = np.array(LUMA), WINDOW * grid
     window = np.exp(-(np.arange(max(2, round(2 * sigma)) + 1) ** 2) / (2 * sigma**2))
     # Chebyshev's iteration of the fourth kind, which needs no bound on the least curvature.
@@ -35,7 +36,7 @@ def settings_for(model: Model, grid: int) -> descent.Settings:
     momenta = np.clip((2 * k - 3) / (2 * k + 1), 0, MOMENTUM)
     lengths = STEP * np.where(k == 1, 2 / 3, 1 + momenta)
     notched = (k % ROUND == 0) & (grid > 1)
-    return descent.Settings(
+    return Settings(
         lift=model.floor,
         strength=float(model.strength),
         colour_slack=0.0 if model.shots[0].frame.grey else descent.COLOUR_SLACK,
@@ -64,9 +65,9 @@ class Solver:
         rings = inner[:, : TILE[0] * TILE[1]].reshape(2, *TILE)
         rings[0, 1:-2, 1:-2] = rings[1, 1:-1, 1:-1] = 1
         channels, length = self.block.channels, self.tile.length
-        fine = [planes(count, length) for count in (3, 3, 3, 3, 4, 5, 8, 1)]
+        fine = [planes(count, length) for count in (3, 3, 3, 3, 4, 5, 8, 6, 1)]
         folded = planes(5 * channels, length).reshape(channels, 5, -1)
-        self.work = descent.Work(folded, *fine, inner, *(planes(6, self.coarse.length) for _ in range(2)))  # type: ignore[call-arg]
+        self.work = Work(folded, *fine, inner, *(planes(6, self.coarse.length) for _ in range(2)))  # type: ignore[call-arg]
 
     def gather(self, box: Box) -> list[Box]:
         """Bring the frames into the block. Returns the tiles' insides, counted from the box's corner."""
@@ -79,12 +80,12 @@ class Solver:
                 cv2.addWeighted(plane, 1 + SHARPENING, cv2.GaussianBlur(plane, (3, 3), 0), -SHARPENING, 0, plane)
         return parts
 
-    def solve_tile(self, part: Box) -> descent.Data:
+    def solve_tile(self, part: Box) -> Data:
         """From the block as it stands. Leaves the estimate in `work`."""
         block, stride = self.block, self.block.box.width
         corner = block.margin + (part.top + RIM) * stride + part.left + RIM
-        data = descent.Data(block.samples, block.layers, block.mean, corner, stride)
-        descent.start(self.tile, data, self.model.floor, self.work)
+        data = Data(block.samples, block.layers, block.mean, corner, stride)
+        transfer.start(self.tile, data, self.model.floor, self.work)
         if not self.fast:
             descent.solve(self.tile, self.coarse, data, self.settings, self.work)
         return data
@@ -93,7 +94,7 @@ class Solver:
         """Write the solved tile's light into `out`, at `place` times the scale."""
         model, first = self.model, HALO * (TILE[1] + 1)
         binned = self.scale < self.grid
-        descent.deliver(self.tile, self.work.q, first, model.floor, model.development, binned, out, tuple(place))
+        transfer.deliver(self.tile, self.work.q, first, model.floor, model.development, binned, out, tuple(place))
 
     def solve(self, box: Box, out: Array, corner: tuple[int, int] = (0, 0)) -> None:
         """Write the light of a box of the reference's view into `out`, at `corner` times the scale."""

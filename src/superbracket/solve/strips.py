@@ -47,7 +47,7 @@ def least_memory(width: int, frames: int, scale: int, fast: bool) -> int:
 def _bytes(size: tuple[int, int], width: int, layers: int, scale: int, fast: bool) -> tuple[int, int, int]:
     """For each thread's block, for the rest that it holds, and for the strips on their way."""
     block = 4 * (32 + (0 if fast else 4 * layers)) * (size[0] + 2 * (HALO + RIM)) * (size[1] + 2 * (HALO + RIM))
-    rest = 4 * 45 * TILE[0] * TILE[1] * max(scale, 2) ** 2 + 2 * 12 * size[0] * size[1] * scale**2
+    rest = 4 * 51 * TILE[0] * TILE[1] * max(scale, 2) ** 2 + 2 * 12 * size[0] * size[1] * scale**2
     return block, rest, 4 * 12 * size[0] * width * scale**2
 
 
