@@ -176,9 +176,10 @@ def test_arrays(dtype, channels, view):
     assert (frame.alpha is not None, frame.name, frame.path) == (channels in (2, 4), "array 1", None)
 
 
-def test_pixels_that_are_not_numbers_are_transparent():
+@pytest.mark.parametrize("marks", [(np.nan, -np.inf, 1e300), (1e30, 9.97e36, 3.4e38), (-3.4e38,) * 3])
+def test_pixels_that_are_not_numbers_are_transparent(marks):
     array = picture(np.float64)
-    array[1, 2, 0], array[3, 4, 1], array[5, 6, 2] = np.nan, -np.inf, 1e300
+    array[1, 2, 0], array[3, 4, 1], array[5, 6, 2] = marks
     before = array.copy()
     for source in array, np.ma.masked_where(~(np.abs(array) < 9), np.nan_to_num(array, posinf=0, neginf=0)):
         frame = read(source)

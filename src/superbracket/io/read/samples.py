@@ -8,6 +8,7 @@ from .files import check_size
 from .header import Unreadable
 
 WIDENING = 257  # 255 × 257 = 65535
+NO_DATA = np.float32(1e30)  # and beyond: how instruments mark a missing float; its square would overflow
 
 
 def checked_array(source: object) -> Array:
@@ -23,12 +24,12 @@ def checked_array(source: object) -> Array:
 
 
 def pixels_and_alpha(samples: Array, premultiplied: bool = False) -> tuple[Array, Array | None]:
-    """Pixels that are masked or not finite become transparent. `samples` is never written to, but may be shared."""
+    """Pixels that are masked, not finite or marked as missing become transparent. `samples` is never written to, but may be shared."""
     hidden = np.asarray(getattr(samples, "mask", False))
     with np.errstate(over="ignore"):
         samples = np.atleast_3d(np.asarray(samples, np.float32 if samples.dtype.kind == "f" else samples.dtype.type))
-    if samples.dtype.kind == "f" and not np.isfinite([samples.min(), samples.max()]).all():
-        hidden = ~np.isfinite(samples) | np.atleast_3d(hidden)
+    if samples.dtype.kind == "f" and not -NO_DATA < samples.min() <= samples.max() < NO_DATA:
+        hidden = ~(np.abs(samples) < NO_DATA) | np.atleast_3d(hidden)
     alpha = None
     if np.any(hidden):
         hidden = np.asarray(np.atleast_3d(hidden).any(axis=2))
