@@ -24,7 +24,7 @@ def checked_array(source: object) -> Array:
 
 
 def pixels_and_alpha(samples: Array, premultiplied: bool = False) -> tuple[Array, Array | None]:
-    """Pixels that are masked, not finite or marked as missing become transparent. `samples` is never written to, but may be shared."""
+    """Masked, non-finite and no-data pixels become transparent. `samples` is never written to, but may be shared."""
     hidden = np.asarray(getattr(samples, "mask", False))
     with np.errstate(over="ignore"):
         samples = np.atleast_3d(np.asarray(samples, np.float32 if samples.dtype.kind == "f" else samples.dtype.type))
