@@ -4,39 +4,28 @@ Kernels are serial and release the GIL; `tiles` spreads them over threads. Numba
 aborts the process when two threads call it under the fallback threading layer.
 """
 
+import hashlib
+import pickle
+import sys
 from collections.abc import Callable
+from functools import cache
+from numbers import Number
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.registry import cpu_target
-from numba.core.runtime.nrt import rtsys
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-rtsys.initialize(cpu_target.target_context)  # now, while the command's other threads have photos to decode
+OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
+QUICK_LOADING = numba.__version__.startswith("0.68.")  # it needs Numba's private parts, which are known for these
 
+if QUICK_LOADING:
+    from numba.core.registry import cpu_target
+    from numba.core.runtime.nrt import rtsys
 
-class _Loader:
-    """Numba's context, as its cache sees it.
-
-    Before it loads machine code, the cache has the context import all that the compiler knows, which takes longer
-    than loading every kernel. The code needs only the runtime, and the compiler refreshes its context by itself.
-    """
-
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def refresh(self) -> None:
-        pass
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-
-class _QuickCache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        return super().load_overload(sig, _Loader(target_context))  # type: ignore[no-untyped-call]
+    rtsys.initialize(cpu_target.target_context)  # now, while the command's other threads have photos to decode
 
 
 def kernel(function: Function) -> Function:
@@ -49,13 +38,49 @@ def brief(function: Function) -> Function:
     return _cached(function, nogil=False)
 
 
+def inline(function: Function) -> Function:
+    """Compile a helper of kernels into its callers, so that their loops still vectorise."""
+    return cast(Function, numba.njit(forceinline=True, **OPTIONS)(function))
+
+
 def _cached(function: Function, *, nogil: bool) -> Function:
-    dispatcher: Any = numba.njit(nogil=nogil, fastmath=True, error_model="numpy")(function)
-    # As `cache=True` does. A test sees that a second run neither compiles nor imports the compiler's parts.
-    dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    function.__qualname__ += "_" + _fingerprint(function.__module__)  # Numba names the cache's files by it
+    try:
+        dispatcher = numba.njit(cache=True, nogil=nogil, **OPTIONS)(function)
+    except RuntimeError:  # no folder can be written to, so every run compiles
+        return cast(Function, numba.njit(nogil=nogil, **OPTIONS)(function))
+    if QUICK_LOADING:
+        _load_without_compiler(dispatcher)
     return cast(Function, dispatcher)
 
 
-def inline(function: Function) -> Function:
-    """Compile a helper of kernels into its callers, so that their loops still vectorise."""
-    return cast(Function, numba.njit(forceinline=True, fastmath=True, error_model="numpy")(function))
+@cache
+def _fingerprint(name: str) -> str:
+    """Of a module's source, the constants that it imports, and likewise its package's modules that it imports from.
+
+    Numba watches a kernel's own file alone, and pip leaves its cache behind. After an upgrade, a kernel would go on
+    running with the old helpers and constants of other files.
+    """
+    module = sys.modules[name]
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for value in vars(module).values():
+        home = getattr(value, "__module__", None) or name
+        if home != name and home.partition(".")[0] == name.partition(".")[0]:
+            digest.update(_fingerprint(home).encode())
+        if isinstance(value, Number | tuple | np.ndarray):
+            digest.update(pickle.dumps(value))
+    return digest.hexdigest()[:8]
+
+
+def _load_without_compiler(dispatcher: Any) -> None:
+    """Before it loads machine code, Numba imports all that its compiler knows, which takes longer than the loading.
+
+    The code needs only the runtime, and the compiler imports its parts by itself.
+    """
+    store = dispatcher._cache
+
+    def load(signature: Any, context: Any) -> Any:
+        with store._guard_against_spurious_io_errors():
+            return store._load_overload(signature, context)
+
+    store.load_overload = load
