@@ -29,6 +29,20 @@ def test_every_operation_matches_numpy():
     assert not out[:, 0].any() and not out[:, 1 + 8 * LANES :].any()
 
 
+@numba.njit
+def look_up(table, given, out):
+    store(out, 0, 0, lanes.between(table, load(given, 0, 0)))
+    store(out, 1, 0, lanes.floats_from(1.0, 1 + load(given, 0, 0)))
+
+
+def test_tables_are_interpolated_and_floats_are_counted():
+    given, out, table = planes(1, LANES), planes(2, LANES), np.arange(8, dtype=np.float32) ** 2
+    given[0] = np.linspace(0, 7, LANES)
+    look_up(table, given, out)
+    assert_allclose(out[0], np.interp(given[0], np.arange(8), table), rtol=1e-6)
+    assert_allclose(out[1], 2**23 * np.interp(1 + given[0], [1, 2, 4, 8], [0, 1, 2, 3]), rtol=1e-6)
+
+
 def test_planes_are_zeroed_and_start_on_cache_lines():
     made = planes(3, 50)
     assert made.shape[1] >= 50 and not made.any() and all(plane.ctypes.data % 64 == 0 for plane in made)

@@ -20,7 +20,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from .colour import Array
 
 LANES = 16
-FLOATS, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+WORD, PAIR = ir.IntType(32), ir.IntType(64)
+FLOATS, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(WORD, LANES)
 FAST = ("fast",)
 
 Lanes = Any  # only kernels ever hold one
@@ -46,8 +47,11 @@ def planes(count: int, length: int) -> Array:
 def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == VECTOR:
         return value
-    number = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(ir.Constant(FLOATS, None), number, ir.IntType(32)(0))
+    return _broadcast(builder, context.cast(builder, value, kind, types.float32))
+
+
+def _broadcast(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(ir.VectorType(number.type, LANES), None), number, WORD(0))
     return builder.shuffle_vector(first, first, ir.Constant(INTEGERS, None))
 
 
@@ -157,6 +161,12 @@ def lowest(builder: Any, x: Any) -> Any:
     return _call(builder, "vector.reduce.fmin", x, result=ir.FloatType())
 
 
+@_operation(2)
+def floats_from(builder: Any, a: Any, b: Any) -> Any:
+    """How many float32 values lie from a up to b, both positive: 2²³ for each doubling."""
+    return builder.sitofp(builder.sub(builder.bitcast(b, INTEGERS), builder.bitcast(a, INTEGERS)), FLOATS)
+
+
 @_operation(1)
 def exp(builder: Any, x: Any) -> Any:
     """To 4 parts in a million, for |x| < 80."""
@@ -186,6 +196,10 @@ def store(array: Array, plane: int, index: int, value: Lanes) -> None:
     """array[plane, index : index + LANES] = value"""
 
 
+def between(table: Array, place: Lanes) -> Lanes:
+    """A flat table, interpolated linearly. No `place` reads outside it."""
+
+
 def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     array = context.make_array(kinds[0])(context, builder, values[0])
     plane, index = (context.cast(builder, values[n], kinds[n], types.intp) for n in (1, 2))
@@ -193,12 +207,13 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     return builder.bitcast(builder.gep(array.data, [offset]), FLOATS.as_pointer())
 
 
-def _are_planes(array: Any) -> bool:
-    return (array.dtype, array.ndim, array.layout) == (types.float32, 2, "C")
+def _is_dense(array: Any, dimensions: int) -> bool:
+    return (array.dtype, array.ndim, array.layout) == (types.float32, dimensions, "C")
 
 
-type_callable(load)(lambda _: lambda array, plane, index: VECTOR if _are_planes(array) else None)
-type_callable(store)(lambda _: lambda array, plane, index, value: types.none if _are_planes(array) else None)
+type_callable(load)(lambda _: lambda array, plane, index: VECTOR if _is_dense(array, 2) else None)
+type_callable(store)(lambda _: lambda array, plane, index, value: types.none if _is_dense(array, 2) else None)
+type_callable(between)(lambda _: lambda table, place: VECTOR if _is_dense(table, 1) else None)
 
 
 @lower_builtin(load, types.Array, types.Integer, types.Integer)  # type: ignore[untyped-decorator]
@@ -210,3 +225,22 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     builder.store(values[3], _address(context, builder, signature.args, values), align=4)
     return context.get_dummy_value()
+
+
+@lower_builtin(between, types.Array, VECTOR)  # type: ignore[untyped-decorator]
+def _between(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    table, place = context.make_array(signature.args[0])(context, builder, values[0]), values[1]
+    last = _broadcast(builder, builder.sub(builder.trunc(table.nitems, WORD), WORD(2)))
+    index = builder.fptosi(place, INTEGERS)
+    index = builder.select(builder.icmp_unsigned("<", index, last), index, last)
+    pairs = ir.Constant(ir.VectorType(PAIR, LANES), None)  # an entry and the next are one load
+    for lane in map(WORD, range(LANES)):
+        address = builder.gep(table.data, [builder.zext(builder.extract_element(index, lane), PAIR)])
+        entries = builder.load(builder.bitcast(address, PAIR.as_pointer()), typ=PAIR, align=4)
+        pairs = builder.insert_element(pairs, entries, lane)
+    both = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * LANES))
+    here, after = (
+        builder.shuffle_vector(both, both, ir.Constant(INTEGERS, list(range(first, 2 * LANES, 2)))) for first in (0, 1)
+    )
+    fraction = builder.fsub(place, builder.sitofp(index, FLOATS))
+    return builder.fadd(here, builder.fmul(fraction, builder.fsub(after, here)))

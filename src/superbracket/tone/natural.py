@@ -65,13 +65,19 @@ def natural_grade(scene: Scene, style: Style, ev: float, *, shared: bool) -> tup
     white = float(np.clip(1.3 * brightest, *WHITES))
 
     # The gains work on the light as it is, and leave the power to the curves, which apply it to colours too.
-    factors = np.exp2((grid + exposure + ev) / power - grey).astype(np.float32)
-    gains = factors, float(levels[0] / power + grey), LEVEL_SPACING / power, weights
     light = KNOTS**power
-    bleach = np.clip(np.log2(light / white) / BLEACHING + 0.1, 0, 1) ** 2
     film = _film(light, style.contrast, style.black * min(darkest, DARKEST_BLACK), white)
-    hue_kept = HUE_KEPT if scene.curve is None else HUE_KEPT_AS_SHOT
-    grade = Grade(*gains, scene.primaries.luminance, saturation, hue_kept, bleach.astype(np.float32), film)
+    grade = Grade(
+        grid=np.exp2((grid + exposure + ev) / power - grey).astype(np.float32),
+        darkest=float(levels[0] / power + grey),
+        spacing=LEVEL_SPACING / power,
+        weights=weights,
+        luminance=scene.primaries.luminance,
+        saturation=saturation,
+        hue_kept=HUE_KEPT if scene.curve is None else HUE_KEPT_AS_SHOT,
+        bleach=(np.clip(np.log2(light / white) / BLEACHING + 0.1, 0, 1) ** 2).astype(np.float32),
+        curve=film,
+    )
     return grade, float(np.interp(2 ** (exposure + ev), light, film) / 2**grey)
 
 

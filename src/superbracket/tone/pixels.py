@@ -7,8 +7,8 @@ import numpy as np
 
 from ..colour import Array
 from ..compiled import inline, kernel
-from ..lanes import LANES, Lanes, below, floor, least, load, log, most, store
-from .curves import DARKEST, between, look_up
+from ..lanes import LANES, Lanes, below, between, floor, least, load, log, most, store
+from .curves import DARKEST, look_up
 
 COLUMN = 3  # the plane of a row, after red, green and blue, that holds each pixel's place among the grid's columns
 

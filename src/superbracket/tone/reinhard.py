@@ -22,7 +22,15 @@ def reinhard_grade(scene: Scene, ev: float) -> tuple[Grade, float]:
     gain = KEY * 2**ev / average
     white = max(KEY * luminance.max() / average, 1)  # under 1, it would stretch a dull scene
     scaled = np.exp2(np.arange(-16, np.log2(white) + 4, SPACING))
-    grid = np.tile(gain * (1 + scaled / white**2) / (1 + scaled), (2, 2, 1)).astype(np.float32)
-    gains = grid, float(np.log2(scaled[0] / gain)), SPACING, np.append(weights, np.float32(0))
-    bleach, curve = np.zeros(len(KNOTS), np.float32), np.minimum(KNOTS, 1).astype(np.float32)
-    return Grade(*gains, weights, 1.0, 0.0, bleach, curve), float(gain)
+    grade = Grade(
+        grid=np.tile(gain * (1 + scaled / white**2) / (1 + scaled), (2, 2, 1)).astype(np.float32),
+        darkest=float(np.log2(scaled[0] / gain)),
+        spacing=SPACING,
+        weights=np.append(weights, np.float32(0)),
+        luminance=weights,
+        saturation=1.0,
+        hue_kept=0.0,
+        bleach=np.zeros(len(KNOTS), np.float32),
+        curve=np.minimum(KNOTS, 1).astype(np.float32),
+    )
+    return grade, float(gain)
