@@ -127,8 +127,5 @@ def _before(model: Model, box: Box) -> Array:
     frame = model.shots[0].frame
     if frame.pixels.dtype == np.uint8:
         return np.array(np.broadcast_to(frame.pixels[box.slices], (box.height, box.width, 3)))
-    return _displayed(
-        Solver(
-            replace(model, shots=(replace(model.shots[0], trust=None),), highlights=None), 1, box[2:], fast=True
-        ).solved(box)
-    )
+    alone = replace(model, shots=(replace(model.shots[0], trust=None),), highlights=None)
+    return _displayed(Solver(alone, 1, (box.height, box.width), fast=True).solved(box))

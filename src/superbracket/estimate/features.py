@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..colour import Array
+from ..model.motion import binning
 
 CORNERS = 500
 RADIUS = 8  # pixels of a corner's patch, which is read at every second one
@@ -44,6 +45,11 @@ def plausible(homography: Array, size: tuple[int, ...]) -> bool:
     depth = np.array([[0, 0, 1], [size[1], 0, 1], [0, size[0], 1], [size[1], size[0], 1]]) @ homography[2]
     area = np.linalg.det(homography) / depth**3
     return bool(np.all((area > LARGEST_ZOOM**-2) & (area < LARGEST_ZOOM**2)))
+
+
+def magnified(homography: Array, factor: float) -> Array:
+    """The same motion between pictures with `factor` times the pixels a side."""
+    return np.asarray(binning(factor) @ homography @ np.linalg.inv(binning(factor)))
 
 
 def _corners(picture: Array) -> tuple[Array, Array]:

@@ -94,6 +94,7 @@ def squared(x: float, y: float, precision: Array) -> float:
 
 @kernel
 def cost(error: Array, precision: Array) -> float:
+    """Cauchy's: squared deviations near 0, and their logarithm far out."""
     total = 0.0
     for n in range(len(error)):
         total += OUTLIER * math.log1p(squared(error[n, 0], error[n, 1], precision[n]))

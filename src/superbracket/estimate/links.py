@@ -5,16 +5,14 @@ Frames far apart in exposure share few pixels, so each is linked to its neighbou
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import cv2
 import numpy as np
 
 from ..colour import Array
-from ..model.motion import binning
 from ..tiles import threaded
 from . import mutual
-from .features import match
+from .features import magnified, match
 from .preview import Preview
 
 SURE_INLIERS = 25  # corners that agree only in pictures of one scene
@@ -42,10 +40,8 @@ def link(previews: Sequence[Preview], matcher: Matcher | None = match) -> list[P
     """Each frame's group of frames that show one scene, and its place in it."""
     places = [Place(index, np.eye(3)) for index in range(len(previews))]
     order = by_brightness(previews)
-    near = [(order[i], order[j]) for i, j in combinations(range(len(order)), 2) if j - i <= TRIES]
     for gap in range(1, TRIES + 1):
-        pairs = [(a, b) for a, b in near if order.index(b) - order.index(a) == gap]
-        pairs = [(a, b) for a, b in pairs if places[a].group != places[b].group]
+        pairs = [(a, b) for a, b in zip(order, order[gap:], strict=False) if places[a].group != places[b].group]
         found = threaded(lambda pair: relate(previews[pair[0]], previews[pair[1]], matcher), pairs)
         for (a, b), homography in zip(pairs, found, strict=True):
             if homography is None and gap == 1 and matcher is match:
@@ -69,7 +65,7 @@ def relate(a: Preview, b: Preview, matcher: Matcher | None = match) -> Array | N
         moved = likeness(first, second, found[0])
         # A repeating pattern also matches itself one period on, so a shift has to explain more than none does.
         if (moved > ALIKE or found[1] >= SURE_INLIERS) and moved > unmoved + 0.01 * (unmoved > ALIKE):
-            return np.asarray(binning(a.factor) @ found[0] @ np.linalg.inv(binning(a.factor)))
+            return magnified(found[0], a.factor)
     even = np.allclose(first.shape, second.shape, rtol=0.1) and _featureless(first) and _featureless(second)
     return np.eye(3) if unmoved > ALIKE or even else None
 
@@ -79,7 +75,7 @@ def rescue(a: Preview, b: Preview) -> Array | None:
     first, second = toned_alike(a.tone, b.tone)
     found, _ = mutual.match(first, second)
     is_alike = likeness(first, second, found) > ALIKE_IF_SLID
-    return binning(a.factor) @ found @ np.linalg.inv(binning(a.factor)) if is_alike else None
+    return magnified(found, a.factor) if is_alike else None
 
 
 def toned_alike(a: Array, b: Array) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..colour import Array
 from ..model.lattice import grid
-from ..model.motion import binning
+from .features import magnified
 from .joint import AFFINE, HOMOGRAPHY, Fit, Patches, refine
 
 BINS = 64  # of the joint histogram, a side
@@ -56,13 +56,12 @@ def match(a: Array, b: Array) -> tuple[Array, int]:
     factor = 1
     while max(a.shape) / factor > SEARCH_SIDE and min(*a.shape, *b.shape) / factor >= 2 * SQUARE:
         factor *= 2
-    homography = binning(factor) @ _search(_binned(a, factor), _binned(b, factor)) @ np.linalg.inv(binning(factor))
+    homography = magnified(_search(_binned(a, factor), _binned(b, factor)), factor)
     for free in (AFFINE, AFFINE, HOMOGRAPHY, HOMOGRAPHY):
         if factor >= 1 and max(a.shape) / factor <= FINEST_SIDE and min(a.shape) / factor >= SQUARE:
             patches = _patches(_binned(a, factor), _binned(b, factor))
-            small = np.linalg.inv(binning(factor)) @ homography @ binning(factor)
-            homography = binning(factor) @ refine(patches, small, mutual_information, free)[0]
-            homography = homography @ np.linalg.inv(binning(factor))
+            small, _ = refine(patches, magnified(homography, 1 / factor), mutual_information, free)
+            homography = magnified(small, factor)
         factor //= 2
     return homography, 0
 

@@ -4,29 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ..colour import Array
-from ..compiled import kernel
 from ..frame import Frame
-from ..model.lattice import grid
-from ..model.shot import LUMA, Model, Shot
-from ..solve.block import Block
-from ..solve.sample import FULLNESS
-from ..tiles import Box, threaded
+from ..model.shot import Model, Shot
 from .levels import is_linear
+from .probes import CELL, read_cells
 
-CELL = 8  # pixels a side over which a variance is measured
-PROBE, PROBES = 48, 40  # pixels a side, and how many of them
-PROBES_AT_ONCE = 10  # for each thread; more threads would only queue for the interpreter
 SMOOTHED = 0.36  # the share of white noise that cubic interpolation takes away, midway between two pixels
 ROUNDING = 0.04  # codes² in luma that rounding three channels alone leaves
 FINE_STEP = 6.7  # the RMS step of JPEG quality 95, which leaves an error of about one code
 FLOOR_DEVIATIONS = 8.0  # ε, in deviations of the longest exposure's luma in black
 SHAKEN = 0.7  # of another frame's fine contrast
 SHADOW_SMOOTHING = 1.25  # the most by which fine contrast falls, for each stop of exposure less, past the first
-LIFT = 0.05  # an ε that no noise reaches; less in dim frames, whose noise float32 would round away beside it
 
 
 @dataclass(frozen=True)
@@ -38,12 +31,23 @@ class Noise:
     rounding: float  # codes²; with JPEG's error
 
 
+class Comparison(NamedTuple):
+    """Of a frame with its parent, the earlier frame that is nearest in exposure."""
+
+    terms: Array  # (cells, 4): what multiplies read, shot and rounding noise, and aliasing
+    seen: Array  # (cells,) variances
+    contrast: float = 1.0  # the frame's fine contrast over the parent's
+
+
+NOTHING_SHARED = Comparison(np.empty((0, 4)), np.empty(0))
+
+
 def measure_noise(model: Model, known: Noise | None = None, white: float = 1.0) -> tuple[Model, Noise]:
     """The model with each shot's variance and softness, and its floor and aliasing.
 
     A lone frame tells its noise from texture poorly, so it takes the `known` one. `white` is the previews'.
     """
-    shots, cells = model.shots, _cells(model, white)
+    shots, cells = model.shots, read_cells(model, white)
     parents = [
         min(range(n), key=lambda m: abs(np.log(shots[m].exposure / shots[n].exposure))) for n in range(1, len(shots))
     ]
@@ -52,17 +56,16 @@ def measure_noise(model: Model, known: Noise | None = None, white: float = 1.0) 
         pairs = [_compare(shots, cells, passed, child, parent) for child, parent in enumerate(parents, 1)]
     else:
         pairs = [_compare_neighbours(shots[0], cells[0])]
-    steady = [pair for pair in pairs if SHAKEN < pair[2] < 1 / SHAKEN] or pairs  # blur would pass for noise
-    terms, scatter = (np.concatenate(parts) for parts in zip(*(pair[:2] for pair in steady), strict=True))
+    steady = [pair for pair in pairs if SHAKEN < pair.contrast < 1 / SHAKEN] or pairs  # blur would pass for noise
+    terms, seen = np.concatenate([pair.terms for pair in steady]), np.concatenate([pair.seen for pair in steady])
     least = np.array([1e-13 * white**2, 1e-9 * white, ROUNDING, 1e-3])
-    read, shot_noise, rounding, aliasing = fit_variances(terms, scatter, least)
+    read, shot_noise, rounding, aliasing = fit_variances(terms, seen, least)
     noise = Noise(read, shot_noise, max(rounding, _compression_error(shots[0].frame)))
-
     noise = known if known and not parents else noise
 
     sharpness = [1.0]
     for child, (parent, pair) in enumerate(zip(parents, pairs, strict=False), 1):
-        sharpness.append(sharpness[parent] * _own_contrast(pair[2], shots[child], shots[parent]))
+        sharpness.append(sharpness[parent] * _own_contrast(pair.contrast, shots[child], shots[parent]))
     fitted = [
         replace(
             shot,
@@ -100,43 +103,6 @@ def _compression_error(frame: Frame) -> float:
     return ((frame.quantisation or FINE_STEP) / FINE_STEP) ** 1.2 if frame.lossy else ROUNDING
 
 
-def probes(size: tuple[int, int], side: int, count: int) -> list[Box]:
-    """About `count` squares, spread evenly over a view."""
-    spacing = max(side, (size[0] * size[1] / count) ** 0.5, max(size) / count)
-    rows, columns = (max(int(length / spacing), 1) for length in size)
-    centres = grid(rows, columns, 0.5, 1).reshape(-1, 2) * (size[1] / columns, size[0] / rows)
-    return [Box(int(y - side / 2), int(x - side / 2), side, side) for x, y in centres]
-
-
-def _cells(model: Model, white: float) -> Array:
-    """(shots, cells, CELL, CELL) of luma light in the reference's units; NaN where a frame is clipped or absent."""
-    signed = model.shots[0].frame.sensor or model.shots[0].frame.pixels.dtype.kind == "f"  # noise goes below black
-    lifted = replace(model, floor=(LIFT / model.shortest if signed else 1e-4) * white**0.5)
-
-    boxes = probes(model.size, PROBE, PROBES)
-
-    def read(first: int) -> Array:
-        block, some = Block(lifted, PROBE, PROBE), boxes[first : first + PROBES_AT_ONCE]
-        light = np.full((len(model.shots), len(some), PROBE, PROBE), np.nan, np.float32)
-        for n, box in enumerate(some):
-            for index in block.add_shots(box):
-                light_of(block.seen, block.margin, float(lifted.floor), light[index, n].reshape(-1))
-        return (
-            light.reshape(len(light), -1, CELL, PROBE // CELL, CELL).swapaxes(2, 3).reshape(len(light), -1, CELL, CELL)
-        )
-
-    return np.concatenate(list(threaded(read, range(0, len(boxes), PROBES_AT_ONCE))), axis=1)
-
-
-@kernel
-def light_of(seen: Array, margin: int, lift: float, light: Array) -> None:
-    """Fill in the luma of a block's frame, where that is not clipped."""
-    for i in range(margin, margin + len(light)):
-        if seen[FULLNESS, i] < 0.95:
-            red, green, blue = np.float64(seen[0, i]), np.float64(seen[1, i]), np.float64(seen[2, i])
-            light[i - margin] = LUMA[0] * red * red + LUMA[1] * green * green + LUMA[2] * blue * blue - lift
-
-
 def _terms(shot: Shot, reference: Shot, light: Array) -> Array:
     """What multiplies read, shot and rounding noise in the variance of a shot's own `light`."""
     speeds = shot.frame.tags.iso, reference.frame.tags.iso
@@ -151,12 +117,12 @@ def _rises(cells: Array) -> Array:
     return np.concatenate([np.diff(cells, axis=axis).reshape(len(cells), -1) for axis in (1, 2)], axis=1)
 
 
-def _compare(shots: Sequence[Shot], cells: Array, passed: Array, child: int, parent: int) -> tuple[Array, Array, float]:
-    """For each cell, the terms of its variance and the variance seen; and the child's contrast over the parent's."""
+def _compare(shots: Sequence[Shot], cells: Array, passed: Array, child: int, parent: int) -> Comparison:
+    """`passed` is the share of each shot's noise that interpolation leaves."""
     usable = np.isfinite(cells[child] + cells[parent]).all(axis=(1, 2))
     a, b = cells[child, usable].astype(np.float64), cells[parent, usable].astype(np.float64)
     if not len(a):
-        return np.empty((0, 4)), np.empty(0), 1.0
+        return NOTHING_SHARED
     level = (a if shots[child].exposure > shots[parent].exposure else b).mean(axis=(1, 2))
     terms = sum(
         _terms(shots[n], shots[0], level * shots[n].exposure) / shots[n].exposure ** 2 * passed[n]
@@ -168,18 +134,18 @@ def _compare(shots: Sequence[Shot], cells: Array, passed: Array, child: int, par
     means = [np.abs(side.mean(axis=(1, 2))) + 1e-15 for side in (a, b)]
     clear = shared > 0.6 * np.sqrt(own[0] * own[1])
     contrast = np.median((np.sqrt(own[0] / own[1]) * means[1] / means[0])[clear]) if clear.sum() >= 10 else 1.0
-    return np.column_stack([terms, shared]), (a - b).var(axis=(1, 2), ddof=1), float(contrast)
+    return Comparison(np.column_stack([terms, shared]), (a - b).var(axis=(1, 2), ddof=1), float(contrast))
 
 
-def _compare_neighbours(shot: Shot, cells: Array) -> tuple[Array, Array, float]:
+def _compare_neighbours(shot: Shot, cells: Array) -> Comparison:
     """The same for a lone frame, from its cross differences two pixels apart, which pass no ramp."""
     cells = cells[np.isfinite(cells).all(axis=(1, 2))].astype(np.float64)
     if not len(cells):
-        return np.empty((0, 4)), np.empty(0), 1.0
+        return NOTHING_SHARED
     cross = cells[:, 2:, 2:] - cells[:, :-2, 2:] - cells[:, 2:, :-2] + cells[:, :-2, :-2]
     texture = cells.reshape(-1, 2, CELL // 2, 2, CELL // 2).mean(axis=(2, 4)).var(axis=(1, 2))
     terms = np.column_stack([_terms(shot, shot, cells.mean(axis=(1, 2))), texture])
-    return terms, np.mean(cross**2, axis=(1, 2)) / 4, 1.0
+    return Comparison(terms, np.mean(cross**2, axis=(1, 2)) / 4)
 
 
 def fit_variances(terms: Array, seen: Array, least: Array) -> Array:

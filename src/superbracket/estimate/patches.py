@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,7 +15,8 @@ from ..model.lattice import grid
 from ..model.motion import Motion
 from ..model.shot import LUMA, Shot
 from ..solve.sample import DONE
-from .preview import UNCLIPPED, Preview, binned, pattern_of
+from .binning import binned, pattern_of
+from .preview import UNCLIPPED, Preview
 
 PATCH = LANES  # pixels a side, with a rim of one for gradients
 CROP = 24  # a patch, with room to blur it and turn it
@@ -57,12 +59,28 @@ def crops(
     return cv2.transform(light, np.array([mix])), fullness, corners
 
 
+class Smoothed(NamedTuple):
+    flat: Array  # two planes with margins: luma, and the share that clips
+    rows: int
+    columns: int
+
+
+class Reading(NamedTuple):
+    """How a frame's patches are read."""
+
+    turn: tuple[float, ...]  # the 2×2 matrix from a step in the reference to one in the frame
+    step: float  # see `Level`
+    size: tuple[int, int]  # the frame's
+    white: float
+    exposure: float
+
+
 class Sampler:
     """One frame at one level: from its preview where that is fine enough, else from crops of its own pixels."""
 
     def __init__(self, shot: Shot, preview: Preview, level: Level, mix: tuple[float, ...] = LUMA) -> None:
         self.shot, self.level, self.mix, self.white = shot, level, mix, preview.white
-        self.whole: tuple[Array, int, int] | None = None
+        self.whole: Smoothed | None = None
         if level.step >= preview.factor and mix == LUMA:
             shrink = level.step // preview.factor
             rows, columns = (side // shrink for side in preview.luma.shape)
@@ -74,41 +92,34 @@ class Sampler:
 
     def patches(self, motion: Motion) -> tuple[Array, Array]:
         """√light in the reference's units, and how far to trust it, each (patches, PATCH²)."""
-        level, (height, width) = self.level, self.shot.frame.size
+        level, shot = self.level, self.shot
         centres = motion.locate(level.centres).reshape(-1, 2)
         source, origins = self.whole, np.zeros(centres.shape, int)
         if source is None:
-            luma, fullness, origins = crops(self.shot, centres, CROP, level.step, self.mix)
+            luma, fullness, origins = crops(shot, centres, CROP, level.step, self.mix)
             source = _smoothed(luma, (fullness > UNCLIPPED).astype(np.float32))
             origins[:, 0] -= np.arange(len(origins)) * CROP * level.step
         turn = motion.jacobian(level.size[1] / 2, level.size[0] / 2).ravel()
-        terms = tuple(map(float, (*turn, level.step, height, width, self.white, self.shot.exposure)))
+        how = Reading(
+            tuple(map(float, turn)), float(level.step), shot.frame.size, float(self.white), float(shot.exposure)
+        )
         tone, weight = np.empty((2, len(centres), PATCH**2), np.float32)
-        read_patches(*source, centres, origins, terms, tone, weight)
+        read_patches(source, centres, origins, how, tone, weight)
         return tone, weight
 
 
-def _smoothed(luma: Array, clipped: Array) -> tuple[Array, int, int]:
-    """As two flat planes with margins; and their rows and columns."""
+def _smoothed(luma: Array, clipped: Array) -> Smoothed:
     flat = planes(2, luma.size + luma.shape[1] + 2 * LANES + 1)
     for picture, plane in zip((luma, clipped), flat, strict=True):
         cv2.sepFilter2D(picture, -1, SMOOTH, SMOOTH, plane[LANES : LANES + luma.size].reshape(luma.shape))
-    return flat, len(luma), luma.shape[1]
+    return Smoothed(flat, *luma.shape)
 
 
 @kernel
-def read_patches(
-    flat: Array,
-    rows: int,
-    columns: int,
-    centres: Array,
-    origins: Array,
-    terms: tuple[float, ...],
-    tone: Array,
-    weight: Array,
-) -> None:
-    """From smoothed planes, whose corner is at each patch's `origins` in the frame. Lanes are served as in `solve`."""
-    xx, xy, yx, yy, step, height, width, white, exposure = terms
+def read_patches(source: Smoothed, centres: Array, origins: Array, how: Reading, tone: Array, weight: Array) -> None:
+    """For each patch, the source's corner is at its `origins` in the frame. Lanes are served as in `solve.sample`."""
+    flat, rows, columns = source
+    (xx, xy, yx, yy), step, (height, width), white, exposure = how
     middle, rim = (PATCH - 1) / 2, 1.5 * step
     for n in range(len(centres)):
         for row in range(PATCH):

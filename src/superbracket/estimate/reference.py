@@ -27,13 +27,8 @@ def choose_reference(shots: Sequence[Shot], previews: Sequence[Preview], homogra
     if len(rivals) == 1 or corners is None:
         return best
     from_best = np.linalg.inv(homographies[best]) @ binning(previews[best].factor)
-    scores = np.array(
-        list(
-            threaded(
-                lambda n: _sharpness(shots[n], cv2.perspectiveTransform(corners, homographies[n] @ from_best)), rivals
-            )
-        )
-    )
+    points = {n: cv2.perspectiveTransform(corners, homographies[n] @ from_best) for n in rivals}
+    scores = np.array(list(threaded(lambda n: _sharpness(shots[n], points[n]), rivals)))
     against = scores / scores[rivals.index(best)]
     sharpness = np.array([np.median(row[row > 0]) if (row > 0).sum() >= 5 else 1.0 for row in against])
     sharpness /= sharpness.max()

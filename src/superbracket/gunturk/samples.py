@@ -7,7 +7,9 @@ import numpy as np
 from ..colour import Array
 from ..compiled import kernel
 from ..model.shot import Model, Shot
-from ..solve.block import NO_KNEE, Block
+from ..solve.block import Block
+from ..solve.develop import develop
+from ..solve.recipe import NO_KNEE, ZEROS
 from ..tiles import Box
 from .weights import Weights
 
@@ -19,23 +21,32 @@ class LinearBlock(Block):
         super().__init__(model, height, width, grid)
         self.tables = dict(zip(model.shots, weights, strict=True))
 
-    def _add(self, shot: Shot, window: Box) -> None:
-        tables = self.tables[shot]
-        self._read(shot, window)
-        layer = self._pick(shot, window, self.ones, self.ones, NO_KNEE)
-        gain, terms = self._spread(shot.gain, self.gain), (self.model.floor, tables.offset, tables.fallback)
-        linearise(layer, gain, tables.precision, tables.usable, tables.ceilings, tuple(map(float, terms)))
+    def add(self, shot: Shot, window: Box) -> None:
+        tables, recipe, scratch = self.tables[shot], self.recipes[shot], self.scratch
+        self.decode(shot, window)
+        develop(self.crop, window, recipe.development._replace(bias=ZEROS))  # squaring undoes the root, and its bias
+        self.spread(recipe.displacement, scratch.moved)
+        layer = self.pick(shot, window, scratch.ones, scratch.ones, NO_KNEE)
+        gain = self.spread(recipe.gain, scratch.gain) if shot.gain else scratch.ones
+        terms = float(self.model.floor), float(tables.offset), float(tables.fallback)
+        linearise(layer, gain, tables.precision, tables.usable, tables.ceilings, *terms)
 
-    def _hold_unmeasured(self) -> None:
+    def hold_unmeasured(self) -> None:
         """Each sample's fallback weight does that."""
 
 
 @kernel
 def linearise(
-    layer: Array, gain: Array, precision: Array, usable: Array, ceilings: Array, terms: tuple[float, ...]
+    layer: Array,
+    gain: Array,
+    precision: Array,
+    usable: Array,
+    ceilings: Array,
+    lift: float,
+    offset: float,
+    fallback: float,
 ) -> None:
     """Turn a frame's picked samples (channels, 4, length) from √(light + ε) into g(z) / t, and weigh them."""
-    lift, offset, fallback = terms
     last = precision.shape[1] - 1
     steps = (last / ceilings).astype(np.float32)
     for i in range(layer.shape[2]):

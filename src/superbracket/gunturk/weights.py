@@ -7,7 +7,7 @@ import numpy as np
 from ..colour import Array
 from ..model.shot import SAME_EXPOSURE, Model, Shot
 from ..options import MergeOptions
-from ..solve.block import CURVED_KNEE, RAW_KNEE
+from ..solve.recipe import CURVED_KNEE, RAW_KNEE
 
 RANGE = 255  # the paper's variances take light and codes to run from 0 to this
 LEVELS = 4096  # at which weights are tabulated: enough to tell the last two codes apart

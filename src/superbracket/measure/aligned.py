@@ -15,7 +15,7 @@ from ..io.write import write_tiff16
 from ..io.write.targets import blamed_on
 from ..model.shot import Model, Shot
 from ..solve.block import Block
-from ..solve.sample import ABSENT, FULLNESS
+from ..solve.develop import ABSENT, FULLNESS
 from ..tiles import Box, plan, threaded
 from ..tone.curves import standard_codes
 

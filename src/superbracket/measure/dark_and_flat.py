@@ -13,8 +13,8 @@ import numpy as np
 
 from ..colour import Array
 from ..errors import SuperbracketError
+from ..estimate.binning import pattern_of
 from ..estimate.levels import clip_levels, is_linear
-from ..estimate.preview import pattern_of
 from ..frame import Frame, Sensor
 from ..io.read import find_photos, read_frames, reoriented
 from ..options import MergeOptions

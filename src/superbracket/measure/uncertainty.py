@@ -14,8 +14,9 @@ from ..estimate.agreement import variance_at
 from ..model.shot import Model
 from ..scene import Strip
 from ..solve import weigh
-from ..solve.block import CURVED_KNEE, Block
+from ..solve.block import Block
 from ..solve.jitter import AMPLITUDE
+from ..solve.recipe import CURVED_KNEE
 from ..tiles import Box, threaded
 
 DRAWS = 3

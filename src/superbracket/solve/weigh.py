@@ -5,11 +5,15 @@ Where the reference is clipped or black that mean is vague, so the next frame is
 agree with it: one coherent frame fills each gap.
 """
 
+from typing import NamedTuple
+
 from ..colour import Array
 from ..compiled import inline, kernel
 from ..lanes import LANES, Lanes, below, least, load, most, splat, store, unit
 from ..model.shot import LUMA
-from .sample import ABSENT, FULLNESS, Development, Nodes, develop, interpolate, spread, taper, tent
+from ..tiles import Box
+from .develop import ABSENT, FULLNESS, tent
+from .sample import Knee, Place, taper
 
 # Planes of the running mean, after red, green and blue.
 WEIGHT = 3  # the sum of the weights
@@ -19,6 +23,7 @@ FULL = 6  # the fullness of the least full frame
 MEAN_PLANES = 7
 # Planes that describe the frame last added.
 PRECISION, MISFIT, SCRATCH, OWN, UNSURE, FIT, IN_MEAN = range(7)
+FRAME_PLANES = 7
 
 TONE_ERROR = 0.015  # of √light: what a fitted response leaves between frames
 BLOWN_TONE_ERROR, BLOWN_ALIASING = 0.06, 0.1  # what is added to that, and to aliasing, beside blown pixels
@@ -26,6 +31,20 @@ FILL_NOISE = 0.08  # of √light: the most that a frame may have, to fill in a b
 TOO_DARK = 0.75  # of √light: far under the level at which a pixel is blown, a frame shows something else
 FULL_COVER = 4.0  # what one frame adds; a quarter of it is enough to measure a pixel
 GHOST = 7.0  # squared deviations, averaged over 3×3 pixels, at which a frame's weight is halved
+
+
+class Weighing(NamedTuple):
+    """Of one frame. The three shares are of the squared gradient, and add to its variance."""
+
+    exposure: float
+    lift: float  # ε
+    variance: tuple[float, ...]  # see `Shot.variance`
+    knee: Knee
+    softness: float  # the frame's own share
+    common: float  # every frame's: `Model.softness`
+    aliasing: float  # the share by which it may differ from the mean, and be no ghost
+    tolerance: float
+    fallback: float  # the weight that it keeps where it clips
 
 
 @inline
@@ -44,11 +63,10 @@ def squared_gradient(array: Array, plane: int, i: int, width: int) -> Lanes:
 
 
 @inline
-def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, ...], mean: Array, out: Array) -> None:
+def weigh(seen: Array, trust: Array, place: Place, how: Weighing, mean: Array, out: Array) -> None:
     """Add a frame to the mean. `out` gets its precision, before clipping is counted."""
-    height, width, margin = place[2:]
-    exposure, lift, v0, v1, v2, v4, knee0, knee1, softness, common, aliasing, tolerance, fallback = shot
-    pixels = range(margin, margin + height * width, LANES)
+    exposure, lift, (v0, v1, v2, v4), knee, softness, common, aliasing, tolerance, fallback = how
+    width, pixels = place.width, range(place.margin, place.margin + place.height * place.width, LANES)
     for i in pixels:
         store(out, SCRATCH, i, luma(mean, i))
         store(out, OWN, i, luma(seen, i))
@@ -74,7 +92,7 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         tone = TONE_ERROR + unsure * BLOWN_TONE_ERROR
         expected = variance + (aliasing + softness + common + unsure * BLOWN_ALIASING) * texture + tone * tone * level
         above = 1 / (expected + 1 / most(load(mean, WEIGHT, i), 1e-12))
-        under = taper(load(seen, FULLNESS, i), (knee0, knee1)) / (expected + 1 / most(load(mean, BOUND, i), 1e-12))
+        under = taper(load(seen, FULLNESS, i), knee) / (expected + 1 / most(load(mean, BOUND, i), 1e-12))
         misfit = splat(0.0)
         for plane in range(3):
             error = load(seen, plane, i) - load(mean, plane, i)
@@ -87,7 +105,7 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
         full = load(seen, FULLNESS, i)
         trusted = load(trust, 0, i) * load(out, FIT, i) * most(1.1 / (1 + tent(out, SCRATCH, i, width)) - 0.1, 0.0)
         precision, present = trusted * load(out, PRECISION, i), below(full, ABSENT - 1)
-        usable = taper(full, (knee0, knee1))
+        usable = taper(full, knee)
         # Where all are clipped or absent, the shortest exposure that can be trusted holds the mean.
         weight = precision * usable * load(out, IN_MEAN, i) + fallback * (trusted * present + 1e-8)
         total = load(mean, WEIGHT, i) + weight
@@ -102,42 +120,19 @@ def weigh(seen: Array, trust: Array, place: tuple[int, ...], shot: tuple[float, 
 
 
 @kernel
-def add_frame(
-    crop: Array,
-    window: tuple[int, ...],
-    box: tuple[int, ...],
-    margin: int,
-    terms: tuple[Development, tuple[Nodes, ...], tuple[float, ...]],
-    still: bool,
-    planes: tuple[Array, ...],
+def soften(
+    mean: Array, box: Box, margin: int, channels: int, softness: tuple[float, float], samples: Array, scratch: Array
 ) -> None:
-    """All the steps from a decoded window to the mean, in one call: many threads queue for the GIL between calls.
-
-    A `still` frame did not move at all. A lattice with no nodes is 1 everywhere.
-    """
-    development, (moving, gaining, trusting), shot = terms
-    rows, ones, moved, gain, trust, seen, mean, out = planes
-    develop(crop, window[2], window[3], development)
-    for lattice, target in ((moving, moved), (gaining, gain), (trusting, trust)):
-        spread(lattice, box, margin, rows, target)
-    place = (box[0] - window[0], box[1] - window[1], box[2], box[3], margin)
-    interpolate(crop, window[3], moved[: 0 if still else 2], place, gain[: len(gaining[0])], shot[1], seen)
-    weigh(seen, trust if len(trusting[0]) else ones, place, shot, mean, out)
-
-
-@kernel
-def soften(mean: Array, place: tuple[int, ...], softness: tuple[float, float], samples: Array, scratch: Array) -> None:
     """Add a share of the finished mean's squared gradient to the variance of each sample.
 
     The first frame that sees a pixel is what the others are measured against, so it has the first, smaller share.
     """
-    height, width, margin, layers, channels = place
-    pixels = range(margin, margin + height * width, LANES)
+    width, pixels = box.width, range(margin, margin + box.height * box.width, LANES)
     for i in pixels:
         store(scratch, SCRATCH, i, luma(mean, i))
     for i in pixels:
         texture, earlier = squared_gradient(scratch, SCRATCH, i, width), splat(0.0)
-        for first in range(1, 4 * channels * layers, 4 * channels):
+        for first in range(1, len(samples), 4 * channels):
             own = splat(1e-12)
             for plane in range(first, first + 4 * channels, 4):
                 own += load(samples, plane, i)
