@@ -133,6 +133,18 @@ def test_truncated_files_are_refused_quietly(tmp_path, intact, name, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_heic_of_tiles_is_refused_if_truncated_but_not_for_a_trailer(tmp_path):
+    path = save(tmp_path / "a.heic", np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8), tile_size=64)
+    data, pixels = path.read_bytes(), read(path).pixels
+    start = data.index(b"mdat") - 4
+    for length in (start, start + 5, start + 8, len(data) // 2, len(data) - 16):
+        path.write_bytes(data[:length])
+        with pytest.raises(SuperbracketError, match="a.heic: .*truncated"):
+            read(path)
+    path.write_bytes(data + b"the maker's own notes")
+    np.testing.assert_array_equal(read(path).pixels, pixels)
+
+
 def test_a_jpeg_with_a_hole_is_refused_but_harmless_faults_are_not(tmp_path, capfd):
     path = save(tmp_path / "a.jpg", np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8))
     data, pixels = path.read_bytes(), read(path).pixels
