@@ -138,6 +138,13 @@ def test_ctrl_c_leaves_the_earlier_result_even_inside_a_long_call(tmp_path, work
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.jpg": "earlier"}
 
 
+def test_closed_streams_do_not_fail_a_merge(photos, tmp_path):
+    command = [sys.executable, "-m", "superbracket", "merge", *photos, "-o", "a.jpg", "--fast"]
+    assert subprocess.run(command, preexec_fn=lambda: os.closerange(1, 3)).returncode == 0
+    with Image.open(tmp_path / "a.jpg") as merged:
+        assert merged.size == (320, 240)
+
+
 def test_cached_kernels_load_without_the_compiler(photos):
     script = f"""
         import sys

@@ -40,6 +40,9 @@ def prepare() -> None:
     # Imports make a few hundred thousand lasting objects, which the collector would search again and again.
     gc.disable()
     tune_heap()
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # closed by whoever started us
+            setattr(sys, stream, Path(os.devnull).open("w"))  # noqa: SIM115
     for stop in STOPS:
         if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has it ignored
             signal.signal(stop, signal.default_int_handler)
