@@ -33,6 +33,7 @@ USUAL_LENS, USUAL_SOFTNESS = 0.35, 0.002  # where the search starts
 INTERPOLATION_ERROR = 0.05  # of the squared gradient
 FINER_LENS = 1.07  # on a finer grid than the probes', the steps run out with this much of the blur left in
 LARGE = 2_000_000  # pixels from which steps take time that is worth saving
+MANY = 9  # frames
 FEWEST_STEPS, CLEARLY = 3, 0.95  # where frames disagree, a short solve predicts better, by this share of the error
 LEAST_SOFTNESS = 0.0005  # what bilinear sampling itself gets wrong
 STILL_LENS = 0.25  # the most that is believed of frames from a tripod
@@ -86,9 +87,9 @@ def untuned(model: Model) -> Model:
 
 
 def _steps(model: Model, scale: int) -> int:
-    """As many as gain a tenth of a dB. A compressed file has less to recover, and binning drops the slowest detail."""
+    """As many as gain a tenth of a dB. A few compressed files have less to recover, and binning drops the slowest."""
     if model.luma_only and model.shots[0].frame.lossy:
-        return 6 if scale == 1 else 9
+        return 6 if scale == 1 else 9 if len(model.shots) < MANY else 12
     return 15
 
 
