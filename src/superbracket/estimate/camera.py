@@ -53,11 +53,13 @@ def estimate(
             Shot(f, table_for(f, declared_curve(f), clip), clip)
             for f, clip in zip(frames, clip_levels(frames), strict=True)
         ]
-        factor = binning_factor(frames)
-        originals = list(threaded(lambda shot: preview(shot, factor), shots))
-        if all(map(is_linear, frames)) and (white := common_white(originals)) < 1:
-            originals = [replace(small, white=white) for small in originals]
+        originals = _previews(shots)
         chosen = select(shots, originals, reference, turn, _matcher(options))
+        if (
+            binning_factor([shot.frame for shot in chosen.shots.values()]) < originals[0].factor
+        ):  # a larger frame that is left out must not coarsen the rest
+            finer = dict(zip(chosen.shots, _previews(list(chosen.shots.values())), strict=True))
+            chosen, originals = replace(chosen, previews=finer), [finer.get(n, old) for n, old in enumerate(originals)]
         for small in originals:
             small.forget()
     with stages.stage("calibrating", 0.15, 0.18):
@@ -82,8 +84,16 @@ def estimate(
     with stages.stage("tuning", 0.33, 0.35):
         model = untuned(agreement.model) if options.fast else agreement.model
         if ours and not options.fast:
-            model = tune(agreement.model, agreement.overview, factor, options.scale)
+            model = tune(agreement.model, agreement.overview, previews[0].factor, options.scale)
     return Estimate(model, order, chosen.left_out, originals, agreement, noise, source, anchored)
+
+
+def _previews(shots: Sequence[Shot]) -> list[Preview]:
+    factor = binning_factor([shot.frame for shot in shots])
+    previews = list(threaded(lambda shot: preview(shot, factor), shots))
+    if all(is_linear(shot.frame) for shot in shots) and (white := common_white(previews)) < 1:
+        return [replace(small, white=white) for small in previews]
+    return previews
 
 
 def _is_settled(frame: Frame, small: Preview, options: MergeOptions) -> bool:

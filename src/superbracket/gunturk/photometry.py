@@ -18,7 +18,7 @@ FEWEST_PIXELS = 50
 
 def with_gains_and_offsets(found: Estimate, model: Model, *, binding: bool) -> tuple[Model, list[float]]:
     """The model with each gain as an exposure, and each offset in the reference's units. The reference is 1 and 0."""
-    scene, factor = found.agreement.overview @ np.array(LUMA, np.float32), found.previews[0].factor
+    scene, factor = found.agreement.overview @ np.array(LUMA, np.float32), found.previews[found.order[0]].factor
 
     def fit(shot: Shot) -> Array:
         view = preview(shot, factor).seen_through(shot.motion, scene.shape)

@@ -51,7 +51,7 @@ def _warped(shot: Shot, model: Model, linear: bool) -> Array:
     )
     alone = replace(model, shots=(plain,), highlights=None, floor=LIFT)
     channels = 1 if frame.grey else 3
-    matrix = np.float32(np.eye(3) if sensor is None else sensor.matrix / sensor.matrix[1].sum())[:channels]  # type: ignore[index]
+    matrix = np.asarray(np.eye(3) if sensor is None else sensor.matrix / sensor.matrix[1].sum(), np.float32)[:channels]
     out = np.zeros((*model.size, channels), np.uint16)
 
     def warp(box: Box) -> None:
