@@ -21,7 +21,7 @@ from brackets import (
 )
 
 from superbracket import merge
-from superbracket.demo.camera import gather
+from superbracket.demo.camera import Camera, gather
 from superbracket.estimate.ghosts import takeover
 from superbracket.estimate.mean import Mean
 from superbracket.io.read import read_frames
@@ -176,6 +176,14 @@ def shaken(scene):
 def test_a_shaken_middle_frame_is_not_the_reference():
     frames = bracket([pebbles(), shaken(pebbles()), pebbles()], (-1, 0, 0.7))
     assert merge(frames, stream=True).report.reference != "array 2"
+
+
+def test_the_noise_of_a_dark_frame_does_not_pass_for_sharpness():
+    """A dim, soft room under a sky that only the shortest exposure holds."""
+    scene = cv2.GaussianBlur(pebbles(), (0, 0), 2 * FINE)
+    scene[: 48 * FINE] = 20 + 10 * scene[: 48 * FINE]
+    frames = bracket(scene, (-6, -4, -2, 0), camera=Camera(full_well=1500, contrast=0))
+    assert merge(frames, align=False, stream=True).report.reference in ("array 3", "array 4")
 
 
 @pytest.mark.parametrize("response", ["srgb", None])

@@ -14,6 +14,7 @@ from .preview import UNCLIPPED, Preview
 
 WELL_EXPOSED = 0.5  # of the best frame's share of well-exposed pixels
 SHAKEN = 0.8  # of the best frame's sharpness
+NOISY = 0.02  # the light under which a darker frame's noise would pass for sharpness
 CORNERS, CROP = 60, 40
 
 
@@ -28,7 +29,8 @@ def choose_reference(shots: Sequence[Shot], previews: Sequence[Preview], homogra
         return best
     from_best = np.linalg.inv(homographies[best]) @ binning(previews[best].factor)
     points = {n: cv2.perspectiveTransform(corners, homographies[n] @ from_best) for n in rivals}
-    scores = np.array(list(threaded(lambda n: _sharpness(shots[n], points[n]), rivals)))
+    scores, levels = np.stack(list(threaded(lambda n: _sharpness(shots[n], points[n]), rivals)), axis=1)
+    scores[levels < np.minimum(NOISY * previews[best].white, levels[rivals.index(best)] / 2)] = np.nan
     against = scores / scores[rivals.index(best)]
     sharpness = np.array([np.median(row[row > 0]) if (row > 0).sum() >= 5 else 1.0 for row in against])
     sharpness /= sharpness.max()
@@ -36,7 +38,10 @@ def choose_reference(shots: Sequence[Shot], previews: Sequence[Preview], homogra
 
 
 def _sharpness(shot: Shot, points: Array) -> Array:
-    """Fine over coarse gradient energy around each point, in the direction that has least. NaN where it clips."""
+    """Fine over coarse gradient energy around each point, in the direction that has least; and the light there.
+
+    The first is NaN where the frame clips.
+    """
     luma, fullness, _ = crops(shot, points.reshape(-1, 2), CROP, 1)
     energies = []
     for sigma in (1.0, 3.0):
@@ -45,4 +50,5 @@ def _sharpness(shot: Shot, points: Array) -> Array:
         rises = np.array([down, across, (down + across) / 2**0.5, (down - across) / 2**0.5])
         energies.append(np.mean(rises**2, axis=(2, 3)) + 1e-30)
     clipped = (fullness.reshape(CROP, -1, CROP) > UNCLIPPED).mean(axis=(0, 2)) > 0.02
-    return np.where(clipped, np.nan, (energies[0] / energies[1]).min(axis=0))
+    level = luma.reshape(CROP, -1, CROP).mean(axis=(0, 2))
+    return np.array([np.where(clipped, np.nan, (energies[0] / energies[1]).min(axis=0)), level])
