@@ -1,13 +1,14 @@
 """How work is cut up, spread over threads, reported and stopped."""
 
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 import psutil
 
@@ -78,6 +79,18 @@ def in_background(work: Callable[[], Outcome]) -> Future[Outcome]:
     future = pool.submit(work)
     pool.shutdown(wait=False)
     return future
+
+
+def per_thread(make: Callable[[], Item]) -> Callable[[], Item]:
+    """Gives each thread that calls it a thing of its own, made at the first call."""
+    local = threading.local()
+
+    def own() -> Item:
+        if not hasattr(local, "thing"):
+            local.thing = make()
+        return cast(Item, local.thing)
+
+    return own
 
 
 @dataclass

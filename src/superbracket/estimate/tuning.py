@@ -52,7 +52,7 @@ def tune(model: Model, overview: Array, factor: int, scale: int) -> Model:
     @cache
     def error(softness: float, lens: float, strength: float = 1.0, steps: int = model.steps) -> float:
         settings = settings_for(replace(few, lens=lens, strength=strength, steps=steps), GRID)
-        settings.schedule[:, 3] = 0  # the notch would pass for blur
+        settings = settings._replace(notch=settings.notch[:0])  # it would pass for blur
         return sum(threaded(lambda probe: probe.error(settings, softness), probes))
 
     def softness_at(lens: float, near: float) -> float:

@@ -1,7 +1,6 @@
 """`paper`, `lpm` and `mlpm`, from the estimated model to strips of the result."""
 
 import math
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +16,7 @@ from ..model.shot import Model
 from ..options import MergeOptions
 from ..scene import Strip
 from ..solve.tile import lay_out
-from ..tiles import Box, plan, threaded
+from ..tiles import Box, per_thread, plan, threaded
 from . import steepest
 from .photometry import with_gains_and_offsets
 from .samples import LinearBlock
@@ -95,14 +94,8 @@ class Method:
         return np.full(count, float(fixed))
 
     def _each_tile(self, model: Model, work: Callable[["TileSolver", Box], Array]) -> Iterator[Array]:
-        local = threading.local()
-
-        def run(box: Box) -> Array:
-            if not hasattr(local, "solver"):
-                local.solver = TileSolver(self, model)
-            return work(local.solver, box)
-
-        return threaded(run, self.boxes, ahead=model.size[1] // INSIDE + 2)
+        solver = per_thread(lambda: TileSolver(self, model))
+        return threaded(lambda box: work(solver(), box), self.boxes, ahead=model.size[1] // INSIDE + 2)
 
 
 class TileSolver:

@@ -14,6 +14,7 @@ from .tile import Tile, blur, fold, misfit, plain, row, span
 from .work import Data, Settings, Work, oppose
 
 RED, GREEN, BLUE = LUMA
+ROUND = 3  # steps between reweighings of the prior and the curvature
 LONGEST_STEP = 0.35  # in log light; the curvature is a local guess
 PRIOR_CURVATURE = 1.1  # times the sum of a pixel's weights
 COLOUR_DAMPING = 0.4  # of luma's curvature: a pixel's colour is not its neighbours', as the bound assumes
@@ -128,15 +129,15 @@ def solve(tile: Tile, coarse: Tile, data: Data, settings: Settings, work: Work) 
     if channels == 1:
         measure_chroma(tile, data, work)
     bound(tile, data, settings.lift, settings.colour_slack, work)
-    for n in range(len(settings.schedule)):
-        if settings.schedule[n, 2]:
+    for n in range(len(settings.lengths)):
+        if n % ROUND == 0:
             reweigh(
                 tile, settings.strength, settings.window, work.u, work.inner, work.force, work.scratch, work.weights
             )
             factorise(tile, settings.rows, work)
         pull(tile, coarse, taps, settings.chroma_taps, work)
-        step(tile, settings.schedule[n, 0], settings.schedule[n, 1], work)
-        if settings.schedule[n, 3]:
+        step(tile, settings.lengths[n], settings.momenta[n], work)
+        if n % ROUND == ROUND - 1 and len(settings.notch):
             blur(tile, settings.notch, work.u, plain(0), work.u, plain(0), work.scratch)
             blur(tile, settings.notch, work.velocity, plain(0), work.velocity, plain(0), work.scratch)
         advance(tile, work)

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from ..colour import Array
-from ..lanes import planes
 from ..model import blur
 from ..model.shot import LUMA, Model
 from ..tiles import Box, plan
@@ -12,7 +11,7 @@ from . import descent, transfer
 from .block import Block
 from .flux import linear_samples, restore_flux
 from .tile import lay_out
-from .work import Data, Settings, Work
+from .work import Data, Settings, allocate
 
 TILE = (58, 96)  # coarse pixels, with the halo: its planes stay in a core's share of the cache
 HALO = 5  # coarse pixels around a tile that are solved and dropped
@@ -25,7 +24,6 @@ NOTCH = np.array([0.8, 0.15, -0.06, 0.01], np.float32)  # flat, but for taking t
 WINDOW = 0.26  # σ in coarse pixels, over which the prior judges an edge
 STEP, MOMENTUM = 1.52, 0.81  # the step is in units of the curvature's bound, and grows with the momentum
 MOST_STEPS = 18  # more would reach past the halo, and show the tiles
-ROUND = 3  # steps between reweighings of the prior and the curvature
 
 
 def settings_for(model: Model, grid: int) -> Settings:
@@ -34,8 +32,6 @@ def settings_for(model: Model, grid: int) -> Settings:
     # Chebyshev's iteration of the fourth kind, which needs no bound on the least curvature.
     k = np.arange(1, min(model.steps * max(grid, 2) // 2, MOST_STEPS) + 1)  # a finer grid has further to go
     momenta = np.clip((2 * k - 3) / (2 * k + 1), 0, MOMENTUM)
-    lengths = STEP * np.where(k == 1, 2 / 3, 1 + momenta)
-    notched = (k % ROUND == 0) & (grid > 1)
     return Settings(
         lift=model.floor,
         strength=float(model.strength),
@@ -43,8 +39,9 @@ def settings_for(model: Model, grid: int) -> Settings:
         taps=blur.taps(model.lens, grid, model.sampling_variance(grid)),
         chroma_taps=np.array([SUBSAMPLED if step > 1 else WHOLE for step in model.chroma_step], np.float32),
         rows=np.array([luma, [0, 0, 1] - luma, [1, 0, 0] - luma] if model.luma_only else np.eye(3), np.float32),
-        schedule=np.column_stack([lengths, momenta, (k - 1) % ROUND == 0, notched]).astype(np.float32),
-        notch=NOTCH,
+        lengths=(STEP * np.where(k == 1, 2 / 3, 1 + momenta)).astype(np.float32),
+        momenta=momenta.astype(np.float32),
+        notch=NOTCH if grid > 1 else NOTCH[:0],
         window=(window / (2 * window.sum() - 1)).astype(np.float32),
     )
 
@@ -61,13 +58,7 @@ class Solver:
         reach = max(len(NOTCH), len(blur.taps(max(model.lens, WIDEST_LENS), grid))) - 1
         self.tile = lay_out(grid, *TILE, reach)
         self.coarse = lay_out(1, *TILE, 2)._replace(start=self.tile.start)
-        inner = planes(2, TILE[0] * TILE[1])
-        rings = inner[:, : TILE[0] * TILE[1]].reshape(2, *TILE)
-        rings[0, 1:-2, 1:-2] = rings[1, 1:-1, 1:-1] = 1
-        channels, length = self.block.channels, self.tile.length
-        fine = [planes(count, length) for count in (3, 3, 3, 3, 4, 5, 8, 6, 1)]
-        folded = planes(5 * channels, length).reshape(channels, 5, -1)
-        self.work = Work(folded, *fine, inner, *(planes(6, self.coarse.length) for _ in range(2)))  # type: ignore[call-arg]
+        self.work = allocate(self.tile, self.coarse, self.block.channels)
 
     def gather(self, box: Box) -> list[Box]:
         """Bring the frames into the block. Returns the tiles' insides, counted from the box's corner."""

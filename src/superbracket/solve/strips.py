@@ -1,13 +1,12 @@
 """The whole result, solved on every core and handed over strip by strip."""
 
-import threading
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ..model.shot import Model
 from ..scene import Strip
-from ..tiles import Box, cores, threaded
+from ..tiles import Box, cores, per_thread, threaded
 from .solver import HALO, INSIDE, RIM, TILE, Solver
 
 BLOCKS = ((2, 4), (1, 4), (1, 2), (1, 1))  # in tiles, from the size that wastes least on halos to the leanest
@@ -19,7 +18,7 @@ def solve_strips(
 ) -> Iterator[Strip]:
     height, width = model.size
     size, threads = _plan(model, scale, fast, memory)
-    local = threading.local()
+    solver = per_thread(lambda: Solver(model, scale, size, fast=fast))
 
     def jobs() -> Iterator[tuple[Box, Strip]]:
         for top in range(0, height, size[0]):
@@ -28,9 +27,7 @@ def solve_strips(
             yield from ((Box(top, left, rows, min(size[1], width - left)), strip) for left in range(0, width, size[1]))
 
     def work(job: tuple[Box, Strip]) -> tuple[Box, Strip]:
-        if not hasattr(local, "solver"):
-            local.solver = Solver(model, scale, size, fast=fast)
-        local.solver.solve(job[0], job[1].light, (0, job[0].left))
+        solver().solve(job[0], job[1].light, (0, job[0].left))
         return job
 
     for box, strip in threaded(work, jobs(), threads=threads, ahead=2 * threads + width // size[1]):
