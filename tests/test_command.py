@@ -138,6 +138,27 @@ def test_ctrl_c_leaves_the_earlier_result_even_inside_a_long_call(tmp_path, work
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.jpg": "earlier"}
 
 
+def test_ctrl_c_inside_a_destructor_at_the_start_is_not_lost():
+    script = """
+        import signal, sys, time
+        from superbracket import cli
+
+        class Unlucky:
+            def __del__(self):
+                signal.raise_signal(signal.SIGTERM)
+
+        def merging(*_):
+            Unlucky()
+            for _ in range(500):
+                time.sleep(0.01)
+
+        cli.commands.merging, sys.argv[1:] = merging, ["merge", "x.jpg", "-o", "a.jpg"]
+        cli.main()
+    """
+    command = python(script, stderr=subprocess.PIPE)
+    assert (command.communicate(timeout=30)[1], command.returncode) == ("Interrupted.\n", 130)
+
+
 def test_closed_streams_do_not_fail_a_merge(photos, tmp_path):
     command = [sys.executable, "-m", "superbracket", "merge", *photos, "-o", "a.jpg", "--fast"]
     assert subprocess.run(command, preexec_fn=lambda: os.closerange(1, 3)).returncode == 0

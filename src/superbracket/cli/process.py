@@ -1,5 +1,6 @@
 """The command's own process: a quick start, a quick end, and Ctrl-C that is never kept waiting."""
 
+import _thread
 import ctypes
 import gc
 import os
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ..tiles import Progress
 
 GRACE_SECONDS = 0.6  # for the work to unwind by itself after Ctrl-C
+REPEAT_SECONDS = 0.02  # for the call that dropped a Ctrl-C to return
 STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 TEMPORARY = ".superbracket-"  # how `io.write.atomic` names its files
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
@@ -46,7 +48,16 @@ def prepare() -> None:
     for stop in STOPS:
         if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has it ignored
             signal.signal(stop, signal.default_int_handler)
+    sys.unraisablehook = repeat_interrupt
     sys.addaudithook(note_temporary)
+
+
+def repeat_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a destructor or a callback from C raises, and loading Numba's code runs many of both."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(REPEAT_SECONDS, _thread.interrupt_main, [signal.SIGTERM]).start()  # SIGINT may be ignored
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def tune_heap() -> None:
