@@ -63,10 +63,26 @@ def test_a_frame_that_does_not_belong_is_named_and_does_no_harm(frames, light, e
     assert error(result.radiance, light) < 0.5
 
 
+@pytest.mark.parametrize("code", [60, 255])
+def test_an_icon_among_the_photos_costs_little_memory(frames, code):
+    icon = (stranger(1)[:16, :16] * (code / 255)).astype(np.uint8)
+    merge(frames, fast=True, stream=True)  # compiles
+    tracemalloc.start()
+    result = merge([*frames, icon], fast=True, stream=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert list(left_out(result)) == ["array 4"] and peak < 100e6
+
+
 def test_a_frame_that_shows_only_a_small_lamp_is_not_black():
     scene = painted(pebbles(), disc(96.5, 64.5, 0.6, FINE), 500)
     result = merge(bracket(scene, (0, -4, -8, -12), [(0, 0)] * 4), reference=0, stream=True)
     assert "it is black" not in left_out(result).values()
+
+
+def test_a_black_and_a_white_frame_are_refused():
+    with pytest.raises(SuperbracketError, match="black or white.*array 1, array 2"):
+        merge([np.full((32, 32, 3), code, np.uint8) for code in (0, 255)])
 
 
 def test_unrelated_photos_are_refused():

@@ -12,6 +12,7 @@ from .joint import AFFINE, HOMOGRAPHY, Fit, Patches, refine
 BINS = 64  # of the joint histogram, a side
 WINDOW = 0.8  # σ of the Parzen window, in bins
 SEARCH_SIDE, SEARCH_BINS = 48, 8  # pixels and tones at which every shift is tried
+MOST_SEARCHED = 4096  # pixels, even beside a thumbnail: the search's memory grows as their square
 REACH = 0.3  # of a side: the largest shift
 ROLLS = np.arange(-24, 25, 6)  # degrees
 FINEST_SIDE = 400  # pixels; the frames' own pixels take over from there
@@ -54,7 +55,9 @@ def _windowed(table: Array) -> Array:
 def match(a: Array, b: Array) -> tuple[Array, int]:
     """As `features.match`, with no corners to count: a search on tiny copies, refined on ever larger ones."""
     factor = 1
-    while max(a.shape) / factor > SEARCH_SIDE and min(*a.shape, *b.shape) / factor >= 2 * SQUARE:
+    while a.size / factor**2 > MOST_SEARCHED or (
+        max(a.shape) / factor > SEARCH_SIDE and min(*a.shape, *b.shape) / factor >= 2 * SQUARE
+    ):
         factor *= 2
     homography = magnified(_search(_binned(a, factor), _binned(b, factor)), factor)
     for free in (AFFINE, AFFINE, HOMOGRAPHY, HOMOGRAPHY):

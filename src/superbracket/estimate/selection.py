@@ -37,6 +37,8 @@ def select(
 ) -> Selection:
     left_out = _useless(shots, previews, reference)
     kept = {n: shot for n, shot in enumerate(shots) if n not in left_out}
+    if not kept:
+        raise SuperbracketError(f"Every photo is black or white, so there is nothing to merge: {_names(shots)}")
     small = {n: previews[n] for n in kept}
     places, group = _placed(small, reference, matcher)
 
@@ -52,7 +54,7 @@ def select(
     if len(members) == 1 < len(kept):
         if reference is not None and len({place.group for place in places.values()}) < len(kept):
             raise SuperbracketError(f"The reference, {shots[reference].frame.name}, shows another scene than the rest")
-        names = ", ".join(shot.frame.name for shot in list(kept.values())[:4]) + ", ..." * (len(kept) > 4)
+        names = _names(list(kept.values()))
         raise SuperbracketError(f"Every photo shows a different scene, so there is nothing to merge: {names}")
     left_out |= {n: "it shows another scene, or too little of this one" for n in kept if n not in members}
     if reference is None:
@@ -61,6 +63,10 @@ def select(
     back = np.linalg.inv(places[reference].homography)
     motions = {n: Motion() if n == reference else Motion(places[n].homography @ back) for n in members}
     return Selection({n: replace(kept[n], motion=motions[n]) for n in members}, small, reference, left_out)
+
+
+def _names(shots: Sequence[Shot]) -> str:
+    return ", ".join(shot.frame.name for shot in shots[:4]) + ", ..." * (len(shots) > 4)
 
 
 def _placed(
