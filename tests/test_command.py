@@ -12,6 +12,7 @@ from cards import Card, scenery
 from PIL import Image
 
 from superbracket.cli import run
+from superbracket.compiled import QUICK_LOADING
 
 pty = pytest.importorskip("pty")
 
@@ -166,6 +167,7 @@ def test_closed_streams_do_not_fail_a_merge(photos, tmp_path):
         assert merged.size == (320, 240)
 
 
+@pytest.mark.skipif(not QUICK_LOADING, reason="this Numba loads kernels its own way")
 def test_cached_kernels_load_without_the_compiler(photos):
     script = f"""
         import sys

@@ -121,11 +121,16 @@ def test_strips_cover_the_view_in_order_whatever_the_memory(model, memory):
     assert error(np.vstack([strip.light for strip in strips]), whole(model)) < 0.01
 
 
-def test_a_solver_remembers_nothing_of_its_last_box(model):
-    box, solver = Box(70, 100, 30, 50), Solver(model, 2, model.size)
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize(("scale", "fast"), [(1, False), (2, False), (3, False), (2, True)])
+def test_a_solver_remembers_nothing_of_its_last_box(model, scale, fast, step):
+    """Or the result would depend on which thread took which block."""
+    shots = [replace(shot, frame=replace(shot.frame, chroma_step=(step, step))) for shot in model.shots]
+    model = replace(model, steps=18, shots=shots)
+    box, solver = Box(60, 90, 48, 86), Solver(model, scale, model.size, fast=fast)
     first = solver.solved(box)
     solver.solved(Box(0, 0, *model.size))
-    assert error(solver.solved(box), first) < 0.01
+    assert np.array_equal(solver.solved(box), first)
 
 
 @pytest.mark.parametrize(

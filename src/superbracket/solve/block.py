@@ -92,6 +92,8 @@ class Block:
         self.box = box._replace(width=-(-box.width // LANES) * LANES)
         self.mean[:] = 0
         self.mean[FULL] = ABSENT
+        end = self.margin + self.box.height * self.box.width
+        self.scratch.weights[:, end : end + self.margin] = 0  # the last row looks here, where a larger box has been
         self.layers = 0
         for index, shot in enumerate(self.model.shots):
             window = self._window(shot)
