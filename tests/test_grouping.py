@@ -142,9 +142,10 @@ def test_raw_and_jpeg_twins_count_once(card):
     assert survey(card.folder).singles == single
 
 
-def test_only_a_blurred_bright_shot_makes_a_pair(card):
+@pytest.mark.parametrize("sky", [0, 200])
+def test_only_a_blurred_bright_shot_makes_a_pair(card, sky):
     light = scenery(1, 480, 640).copy()
-    light[:200] = 2  # sky
+    light[:sky] = 2
     card.shoot(light, (1 / 100, 1 / 10), metered=1 / 10, shake=11)
     card.shoot(light[::-1].copy(), (1 / 100, 1 / 10), metered=1 / 10)
     card.shoot(light[:, ::-1].copy(), (1 / 100, 1 / 100, 1 / 10), metered=1 / 10, shake=11)

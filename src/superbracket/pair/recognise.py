@@ -10,6 +10,7 @@ from .shot import CLIPPED
 LEAST_STOPS = 1.0  # between the shots of a pair
 BLURRED = 0.55  # of the dark shot's fine detail, that a blurred shot keeps at most in its worst direction
 LOWERED = 1.5  # the same on the dark shot's scale, where undoing the bright one's shoulder steepens its edges
+NOISE_ALONG, NOISE_ASLANT = 0.02, 0.05  # the most curvature that noise has, as a share of the finest pattern's energy
 
 
 def stops_apart(dark: Array, bright: Array) -> float:
@@ -53,5 +54,6 @@ def detail_kept(sharp: Array, soft: Array, usable: Array, step: tuple[int, int])
     if len(one) < 100:
         return 1.0
     edges = one >= np.quantile(one, 0.9)
-    signal = one[edges].mean() - 3 * np.quantile(one, 0.3)
+    finest = np.mean(np.diff(np.diff(sharp, 2, 0), 2, 1) ** 2)  # bounds the noise where nothing is flat, as in foliage
+    signal = one[edges].mean() - 3 * min(np.quantile(one, 0.3), finest * (NOISE_ASLANT if all(step) else NOISE_ALONG))
     return float(np.sqrt(other[edges].mean() / signal)) if signal > 0 else 1.0
