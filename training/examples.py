@@ -13,7 +13,7 @@ from superbracket.demo.scene import draw_scene
 from superbracket.frame import Frame
 from superbracket.pair.fit import fit_pair
 from superbracket.pair.polish import TONE_BLUR, features
-from superbracket.pair.restore import Section
+from superbracket.pair.section import Section
 from superbracket.pair.shot import shot_from
 from superbracket.tiles import Box
 
