@@ -51,9 +51,9 @@ def features(work: Path, _: list[Path]) -> Iterator[str]:
     jobs["library"] = [sys.executable, "-c", library]
     jobs["render"] = [*COMMAND, "render", exr, "-o", work / "out.jpg", "--quiet"]
     jobs["calibrate"] = [*COMMAND, "calibrate", *photos, "-o", work / "response.json", "--quiet"]
-    for method in ("default", "paper"):
-        pair = [*bracket(work, 3, 0), "--method", method]
-        jobs[f"correct, {method}"] = [*COMMAND, "correct", *pair, "-o", work / "out.jpg", "--quiet"]
+    for option in ("", "--thorough", "--method paper"):
+        pair = [*bracket(work, 3, 0), *option.split()]
+        jobs[f"correct {option}"] = [*COMMAND, "correct", *pair, "-o", work / "out.jpg", "--quiet"]
     plain = best(*merge(photos, exr))
     yield f"{'5 × 3 MP JPEG into EXR at ×2':36}{plain.seconds:5.1f} s {plain.megabytes:5.0f} MB"
     for name, words in jobs.items():

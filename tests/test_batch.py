@@ -16,6 +16,7 @@ from raw_files import sense, write_dng
 
 from superbracket.batch import records, workers
 from superbracket.cli import run
+from superbracket.pair import fit
 
 QUICK = ["--scale", "1", "--fast"]
 
@@ -84,6 +85,15 @@ def test_a_second_run_redoes_only_what_changed(card, batch, out):
     before = results(out)
     assert "2 made" in batch("--ev", "1")
     assert all(results(out)[name] != before[name] for name in before)
+
+
+def test_thorough_redoes_the_pairs_alone(card, batch, out, monkeypatch):
+    monkeypatch.setattr(fit, "SMALL", 0)
+    card.shoot(scenery(4, 480, 640), (1 / 100, 1 / 10), metered=1 / 10, shake=11)
+    assert "made (dark and blurred pair)" in batch()
+    before = results(out)
+    assert "2 already finished, 1 made" in batch("--thorough")
+    assert [name for name, content in results(out).items() if content != before[name]] == ["IMG_8.jpg"]
 
 
 def test_an_edited_result_is_kept(batch, out):

@@ -25,6 +25,7 @@ from superbracket.demo.camera import shoot_bracket
 from superbracket.demo.scene import draw_scene
 from superbracket.io.read import read_header, read_scene
 from superbracket.io.write import written_by_us
+from superbracket.pair import fit
 from superbracket.web import disk, routes, serve, sets
 from superbracket.web.finished import FORMATS
 from superbracket.web.photos import Photo, file_name
@@ -102,6 +103,16 @@ def test_the_page_gives_what_the_library_gives(visitor, bracket, tmp_path):
     assert visitor.sets()[0]["result"]["outdated"]
     visitor.post(f"sets/{page_set['id']}/remove")
     assert visitor.sets() == [] == visitor.files()
+
+
+def test_the_page_corrects_as_the_library_does(visitor, bracket, tmp_path, monkeypatch):
+    monkeypatch.setattr(fit, "SMALL", 0)
+    (page_set,) = visitor.drop(bracket[:2])
+    visitor.choose(page_set, command="correct", thorough=True, keep_highlights=True, format="png")
+    for action in ("run", "export"):
+        assert visitor.finish(page_set, action)["error"] is None
+    superbracket.correct(*bracket[:2], thorough=True, keep_highlights=True).save(tmp_path / "expected.png")
+    assert np.array_equal(pixels(visitor.get(f"sets/{page_set['id']}/download")), Image.open(tmp_path / "expected.png"))
 
 
 def test_cancelling_keeps_the_earlier_result_and_leaves_nothing_else(visitor, bracket, monkeypatch):

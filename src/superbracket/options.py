@@ -151,6 +151,8 @@ class BatchOptions:
     """Take every N photos as one set, whatever they show."""
     same_look: bool = False
     """Tone all sets alike, for a panorama or a time-lapse."""
+    thorough: bool = False
+    """Take about ten times as long over each pair, for less noise and more texture."""
     scheduler: str | None = None
     """Send the sets to the workers of this Dask scheduler."""
 

@@ -48,6 +48,7 @@ class Job:
     draft: Path
     recipe: str
     merging: MergeOptions
+    correcting: CorrectOptions
     output: OutputOptions
     toning: Toning | None = None
 
@@ -56,7 +57,7 @@ def estimate(job: Job, progress: Progress | None) -> Result:
     """The set's result, with its pixels yet to be solved."""
     paths = job.photos.paths
     if job.photos.kind == "pair":
-        return correct(*paths, options=CorrectOptions(memory=job.merging.memory), progress=progress, stream=True)
+        return correct(*paths, options=job.correcting, progress=progress, stream=True)
     return merge(paths, job.merging, progress=progress, stream=True)
 
 

@@ -14,7 +14,7 @@ import psutil
 
 from ..errors import OptionError, SuperbracketError, explain
 from ..io.write import check_target, written_by_us
-from ..options import BatchOptions, MergeOptions, OutputOptions
+from ..options import BatchOptions, CorrectOptions, MergeOptions, OutputOptions
 from ..tiles import Progress, Stages
 from ..version import SOFTWARE
 from . import records, same_look, sheet
@@ -123,12 +123,18 @@ def plan_jobs(
     if options.same_look:
         shared += [path for found in same_look.sample(sets) for path in found.paths]
     settings = SOFTWARE, replace(merging, memory=None), replace(output, overwrite=False), stamps(shared)
+
+    def recipe(found: PhotoSet) -> str:
+        treatment = "thorough pair" if found.kind == "pair" and options.thorough else found.kind
+        return hashlib.sha256(ascii((settings, treatment, stamps(list(found.paths)))).encode()).hexdigest()
+
     return [
         Job(
             replace(found, paths=tuple(path.absolute() for path in found.paths)),
             drafts / f"{place}.{options.format}",
-            hashlib.sha256(ascii((settings, found.kind, stamps(list(found.paths)))).encode()).hexdigest(),
+            recipe(found),
             merging,
+            CorrectOptions(thorough=options.thorough, memory=merging.memory),
             output,
         )
         for place, found in enumerate(sets)

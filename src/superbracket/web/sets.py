@@ -26,6 +26,7 @@ class Settings:
     command: Literal["merge", "correct"] = "merge"
     scale: Literal[1, 2, 3, 4] = MergeOptions.scale
     keep_highlights: Literal[False, True] = False
+    thorough: Literal[False, True] = False
     reference: str | None = None
     left_out: list[str] = field(default_factory=list)
     look: Look | None = None
@@ -82,7 +83,7 @@ class PageSet:
         chosen = self.settings
         photos = [photo for photo in self.photos if photo.id not in chosen.left_out]
         if chosen.command == "correct":
-            return Recipe("correct", photos, {"keep_highlights": chosen.keep_highlights})
+            return Recipe("correct", photos, {"keep_highlights": chosen.keep_highlights, "thorough": chosen.thorough})
         reference = next((photo.path for photo in photos if photo.id == chosen.reference), None)
         return Recipe("merge", photos, {"scale": chosen.scale, "reference": reference})
 
