@@ -97,10 +97,11 @@ def whole(model, scale=2, fast=False):
     return Solver(model, scale, model.size, fast=fast).solved(Box(0, 0, *model.size))
 
 
+@pytest.mark.parametrize("changes", [{}, {"softness": 0.15, "lens": 0.0, "steps": 3, "agreeing": False}])
 @pytest.mark.parametrize(("scale", "fast"), [(1, False), (2, False), (3, False), (2, True)])
-def test_tiles_leave_no_seams(model, scale, fast):
+def test_tiles_leave_no_seams(model, scale, fast, changes):
     """A box that straddles the corner of four tiles is solved in one piece."""
-    box = Box(30, 50, 40, 70)
+    box, model = Box(30, 50, 40, 70), replace(model, **changes)
     alone = Solver(model, scale, box[2:], fast=fast).solved(box)
     tiled = whole(model, scale, fast)[Box(*(scale * side for side in box)).slices]
     codes = 255 * np.abs(encode_srgb(alone) - encode_srgb(tiled))

@@ -13,14 +13,14 @@ import numpy as np
 
 from ..colour import Array
 from ..model.shot import LUMA, Model
-from ..solve.solver import HALO, INSIDE, RIM, TILE, WIDEST_LENS, Solver, settings_for
+from ..solve.solver import HALO, RIM, TILE, WIDEST_LENS, Solver, inside_of, settings_for
 from ..solve.tile import bilinear
 from ..solve.work import Settings
 from ..tiles import Box, plan, threaded
 from .levels import is_linear
 
 HELD_BACK = 0.15  # of the samples
-GRID = 2
+GRID, INSIDE = 2, inside_of(HALO)
 SCORING_SOFTNESS = 0.005  # held-back samples on edges count as if they had this, whatever is on trial
 OUTLIER = 9.0  # squared deviations
 PROBES = 10  # tiles

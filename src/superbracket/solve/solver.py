@@ -14,9 +14,8 @@ from .tile import lay_out
 from .work import Data, Settings, allocate
 
 TILE = (58, 96)  # coarse pixels, with the halo: its planes stay in a core's share of the cache
-HALO = 5  # coarse pixels around a tile that are solved and dropped
+HALO, NARROW_HALO = 5, 3  # coarse pixels around a tile that are solved and dropped
 RIM = 3  # and those around a block, which the ghost test needs
-INSIDE = (TILE[0] - 2 * HALO, TILE[1] - 2 * HALO)
 SUBSAMPLED, WHOLE = (6 / 16, 4 / 16, 1 / 16), (1, 0, 0)  # JPEG's halving and doubling of chroma, as a blur
 SHARPENING = 0.33  # of the frames' mean without a solve: it makes up for interpolating them
 WIDEST_LENS = 0.7  # pixels
@@ -24,6 +23,15 @@ NOTCH = np.array([0.8, 0.15, -0.06, 0.01], np.float32)  # flat, but for taking t
 WINDOW = 0.26  # σ in coarse pixels, over which the prior judges an edge
 STEP, MOMENTUM = 1.52, 0.81  # the step is in units of the curvature's bound, and grows with the momentum
 MOST_STEPS = 18  # more would reach past the halo, and show the tiles
+
+
+def halo_for(model: Model, fast: bool) -> int:
+    """A few steps with no lens blur to undo carry a tile's edge less far."""
+    return NARROW_HALO if fast or (model.steps <= 3 and model.lens < 0.05) else HALO
+
+
+def inside_of(halo: int) -> tuple[int, int]:
+    return TILE[0] - 2 * halo, TILE[1] - 2 * halo
 
 
 def settings_for(model: Model, grid: int) -> Settings:
@@ -52,8 +60,8 @@ class Solver:
     def __init__(self, model: Model, scale: int, size: tuple[int, int], *, fast: bool = False) -> None:
         self.model, self.scale, self.fast = model, scale, fast
         self.grid = grid = max(scale, 2) if model.agreeing and not fast else scale
-        rows, columns = (-(-side // step) * step + 2 * (HALO + RIM) for side, step in zip(size, INSIDE, strict=True))
-        self.block = Block(model, rows, columns, 0 if fast else grid)
+        self.halo = halo_for(model, fast)
+        self.block = Block(model, *self._covering(Box(0, 0, *size))[2:], 0 if fast else grid)
         self.settings = settings_for(model, grid)
         reach = max(len(NOTCH), len(blur.taps(max(model.lens, WIDEST_LENS), grid))) - 1
         self.tile = lay_out(grid, *TILE, reach)
@@ -62,14 +70,11 @@ class Solver:
 
     def gather(self, box: Box) -> list[Box]:
         """Bring the frames into the block. Returns the tiles' insides, counted from the box's corner."""
-        parts = plan(box.height, box.width, *INSIDE)
-        self.block.gather(
-            Box(box.top, box.left, parts[-1].top + INSIDE[0], parts[-1].left + INSIDE[1]).grown(HALO + RIM)
-        )
+        self.block.gather(self._covering(box))
         if self.fast and len(self.model.shots) > 1 and not self.model.photometric:
             for plane in self.block.picture(self.block.mean[:3]):
                 cv2.addWeighted(plane, 1 + SHARPENING, cv2.GaussianBlur(plane, (3, 3), 0), -SHARPENING, 0, plane)
-        return parts
+        return plan(box.height, box.width, *inside_of(self.halo))
 
     def solve_tile(self, part: Box) -> Data:
         """From the block as it stands. Leaves the estimate in `work`."""
@@ -83,7 +88,7 @@ class Solver:
 
     def deliver(self, out: Array, place: Box) -> None:
         """Write the solved tile's light into `out`, at `place` times the scale."""
-        model, first = self.model, HALO * (TILE[1] + 1)
+        model, first = self.model, self.halo * (TILE[1] + 1)
         binned = self.scale < self.grid
         transfer.deliver(self.tile, self.work.q, first, model.floor, model.development, binned, out, tuple(place))
 
@@ -101,3 +106,8 @@ class Solver:
         out = np.empty((box.height * self.scale, box.width * self.scale, 3), np.float32)
         self.solve(box, out)
         return out
+
+    def _covering(self, box: Box) -> Box:
+        """The block that holds a box's tiles whole."""
+        rows, columns = (-(-side // step) * step for side, step in zip(box[2:], inside_of(self.halo), strict=True))
+        return Box(box.top, box.left, rows, columns).grown(self.halo + RIM)

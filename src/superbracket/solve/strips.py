@@ -7,7 +7,7 @@ import numpy as np
 from ..model.shot import Model
 from ..scene import Strip
 from ..tiles import Box, cores, per_thread, threaded
-from .solver import HALO, INSIDE, RIM, TILE, Solver
+from .solver import HALO, NARROW_HALO, RIM, TILE, Solver, halo_for, inside_of
 
 BLOCKS = ((2, 4), (1, 4), (1, 2), (1, 1))  # in tiles, from the size that wastes least on halos to the leanest
 BLOCK_BYTES = 16 << 20  # past this, a block's samples fall out of the cache
@@ -38,7 +38,7 @@ def solve_strips(
 
 def least_memory(width: int, frames: int, scale: int, fast: bool) -> int:
     """Bytes for one thread on the leanest blocks, whatever the frames' kind."""
-    return sum(_bytes(INSIDE, width, 3 * (frames + 1), scale, fast))
+    return sum(_bytes(inside_of(NARROW_HALO), width, 3 * (frames + 1), scale, fast))
 
 
 def _bytes(size: tuple[int, int], width: int, layers: int, scale: int, fast: bool) -> tuple[int, int, int]:
@@ -51,8 +51,9 @@ def _bytes(size: tuple[int, int], width: int, layers: int, scale: int, fast: boo
 def _plan(model: Model, scale: int, fast: bool, memory: int) -> tuple[tuple[int, int], int]:
     """The largest blocks, and then the most threads, that the memory allows."""
     layers = (len(model.shots) + 1) * (1 if model.luma_only else 3)
+    rows, columns = inside_of(halo_for(model, fast))
     for down, across in BLOCKS:
-        size = down * INSIDE[0], across * INSIDE[1]
+        size = down * rows, across * columns
         block, rest, strips = _bytes(size, model.size[1], layers, scale, fast)
         threads = min((memory - strips) // (block + rest), cores())
         if threads == cores() and block <= BLOCK_BYTES:
