@@ -89,7 +89,9 @@ def untuned(model: Model) -> Model:
 def _steps(model: Model, scale: int) -> int:
     """As many as gain a tenth of a dB. A few compressed files have less to recover, and binning drops the slowest."""
     if model.luma_only and model.shots[0].frame.lossy:
-        return 6 if scale == 1 else 9 if len(model.shots) < MANY else 12
+        if scale == 1:  # the last two gain 0.15 to 0.5 dB, for a seventh of a large merge's time
+            return 4 if math.prod(model.size) > LARGE else 6
+        return 9 if len(model.shots) < MANY else 12
     return 15
 
 
