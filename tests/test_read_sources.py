@@ -145,6 +145,17 @@ def test_a_heic_of_tiles_is_refused_if_truncated_but_not_for_a_trailer(tmp_path)
     np.testing.assert_array_equal(read(path).pixels, pixels)
 
 
+@pytest.mark.parametrize("name", ["a.heic", "a.avif", "a.webp", "a.jpg", "a.png"])
+def test_a_copy_that_ends_in_zeros_is_refused_but_padding_is_not(tmp_path, name):
+    path = save(tmp_path / name, np.random.default_rng(0).integers(0, 256, (512, 512, 3), np.uint8))
+    data, pixels, lost = path.read_bytes(), read(path).pixels, 70_000
+    path.write_bytes(data[:-lost] + bytes(lost))
+    with pytest.raises(SuperbracketError, match=f"{name}: .*(zeros|truncated)"):
+        read(path)
+    path.write_bytes(data + bytes(lost))
+    np.testing.assert_array_equal(read(path).pixels, pixels)
+
+
 def test_a_jpeg_with_a_hole_is_refused_but_harmless_faults_are_not(tmp_path, capfd):
     path = save(tmp_path / "a.jpg", np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8))
     data, pixels = path.read_bytes(), read(path).pixels

@@ -13,6 +13,7 @@ from ..icc import embedded
 from ..profiles import from_cicp
 from ..samples import widened
 from ..tags import describe
+from .whole import check_boxes
 
 PROPERTIES_WITHIN = 1 << 20  # bytes from the start; the main picture's come first
 COLOUR_BOX = re.compile(rb"colrnclx\0(.)\0(.)\0(.)", re.S)  # primaries, transfer, matrix
@@ -23,6 +24,7 @@ HIGH_DEPTH, TWELVE_BITS, MONOCHROME, HALVED_ACROSS, HALVED_DOWN = 0x40, 0x20, 0x
 def header(path: Path) -> Header:
     with path.open("rb") as file:
         start = file.read(PROPERTIES_WITHIN)
+        check_boxes(file)
         file.seek(0)
         image = AvifImageFile(file)
     if image.n_frames > 1:

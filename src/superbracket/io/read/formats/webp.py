@@ -6,17 +6,18 @@ from pathlib import Path
 import imagecodecs
 from PIL.WebPImagePlugin import WebPImageFile
 
-from ..header import TRUNCATED, Header, Picture, Unreadable
+from ..header import Header, Picture, Unreadable
 from ..icc import embedded
 from ..tags import describe
+from .whole import check_end
 
 
 def header(path: Path) -> Header:
     with path.open("rb") as file:
         chunks: list[bytes] = []
         end = 8 + int.from_bytes(file.read(12)[4:8], "little")
-        if end > path.stat().st_size:
-            raise Unreadable(TRUNCATED)
+        check_end(file, end)
+        file.seek(12)
         while file.tell() + 8 <= end and len(chunks) < 16:
             kind, length = struct.unpack("<4sI", file.read(8))
             chunks.append(kind)
