@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from brackets import FINE, bracket, disc, error, left_out, painted, pebbles, photos, room, shrunk
+from brackets import FINE, SHIFTS, bracket, disc, error, left_out, painted, pebbles, photos, room, seen, shrunk
 from photo_files import exif, save
 
 from superbracket import merge
@@ -78,6 +78,13 @@ def test_a_frame_that_shows_only_a_small_lamp_is_not_black():
     scene = painted(pebbles(), disc(96.5, 64.5, 0.6, FINE), 500)
     result = merge(bracket(scene, (0, -4, -8, -12), [(0, 0)] * 4), reference=0, stream=True)
     assert "it is black" not in left_out(result).values()
+
+
+@pytest.mark.parametrize("background", [0, 2000])
+def test_a_cosmic_ray_does_not_make_the_other_frames_black_or_blank(background):
+    frames = [np.uint16(background + 100 * seen(pebbles(), shift)[..., 1]) for shift in SHIFTS[:3]]
+    frames[1][50, 50:53] = 65535
+    assert not left_out(merge(frames, reference=0, stream=True))
 
 
 def test_a_black_and_a_white_frame_are_refused():

@@ -199,7 +199,7 @@ def test_arrays(dtype, channels, view):
     assert (frame.alpha is not None, frame.name, frame.path) == (channels in (2, 4), "array 1", None)
 
 
-@pytest.mark.parametrize("marks", [(np.nan, -np.inf, 1e300), (1e30, 9.97e36, 3.4e38), (-3.4e38,) * 3])
+@pytest.mark.parametrize("marks", [(np.nan, -np.inf, 1e300), (1e30, 9.97e36, 3.4e38), (-3.4e38,) * 3, (1e20,) * 3])
 def test_pixels_that_are_not_numbers_are_transparent(marks):
     array = picture(np.float64)
     array[1, 2, 0], array[3, 4, 1], array[5, 6, 2] = marks

@@ -78,18 +78,18 @@ def _placed(
     return places, largest if reference is None else places[reference].group
 
 
-def _extremes(small: Preview) -> tuple[float, float, float]:
-    """The brightest and the darkest tone, and the sum of the light."""
+def _extremes(small: Preview) -> tuple[float, float, float, float]:
+    """The brightest tone, the same without specks such as cosmic rays, the darkest, and the sum of the light."""
     small = small if small.white == 1 else replace(small, white=1.0)
-    smooth = cv2.blur(small.tone, (3, 3))
-    # One noisy pixel is no picture, but one bright lamp is.
-    return float(max(smooth.max(), small.tone.max() / 2)), float(smooth.min()), float(small.luma.sum(dtype=np.float64))
+    smooth, speckless = cv2.blur(small.tone, (3, 3)), cv2.medianBlur(small.tone, 3)
+    peak = max(smooth.max(), small.tone.max() / 2)  # one noisy pixel is no picture, but one bright lamp is
+    return float(peak), float(speckless.max()), float(smooth.min()), float(small.luma.sum(dtype=np.float64))
 
 
 def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int | None) -> dict[int, str]:
     """Blank frames, and copies, which would count twice."""
-    peaks, lowest, totals = zip(*threaded(_extremes, previews), strict=True)
-    contrasty = any(peak > 2 * low + 0.1 for peak, low in zip(peaks, lowest, strict=True))
+    peaks, broad_peaks, lowest, totals = zip(*threaded(_extremes, previews), strict=True)
+    contrasty = any(peak > 2 * low + 0.1 for peak, low in zip(broad_peaks, lowest, strict=True))
     reasons: dict[int, str] = {}
     seen: dict[float, list[int]] = {}
     for n in sorted(range(len(shots)), key=lambda n: n != reference):
@@ -97,7 +97,7 @@ def _useless(shots: Sequence[Shot], previews: Sequence[Preview], reference: int 
         twin = next((m for m in twins if np.array_equal(shots[m].frame.pixels, shots[n].frame.pixels)), None)
         if twin is not None:
             reasons[n] = f"it is a copy of {shots[twin].frame.name}"
-        elif n != reference and peaks[n] < min(BLACK, max(peaks) / 8):
+        elif n != reference and peaks[n] < min(BLACK, max(broad_peaks) / 8):
             reasons[n] = "it is black"
         elif n != reference and lowest[n] > 0.98 > min(lowest):
             reasons[n] = "it is white"

@@ -9,6 +9,7 @@ from .header import Unreadable
 
 WIDENING = 257  # 255 × 257 = 65535
 NO_DATA = np.float32(1e30)  # and beyond: how instruments mark a missing float; its square would overflow
+FILL = np.float32(1e20)  # and how NumPy's masked arrays do, once filled
 
 
 def checked_array(source: object) -> Array:
@@ -28,8 +29,8 @@ def pixels_and_alpha(samples: Array, premultiplied: bool = False) -> tuple[Array
     hidden = np.asarray(getattr(samples, "mask", False))
     with np.errstate(over="ignore"):
         samples = np.atleast_3d(np.asarray(samples, np.float32 if samples.dtype.kind == "f" else samples.dtype.type))
-    if samples.dtype.kind == "f" and not -NO_DATA < samples.min() <= samples.max() < NO_DATA:
-        hidden = ~(np.abs(samples) < NO_DATA) | np.atleast_3d(hidden)
+    if samples.dtype.kind == "f" and not -FILL < samples.min() <= samples.max() < FILL:
+        hidden = ~(np.abs(samples) < NO_DATA) | (np.abs(samples) == FILL) | np.atleast_3d(hidden)
     alpha = None
     if np.any(hidden):
         hidden = np.asarray(np.atleast_3d(hidden).any(axis=2))
