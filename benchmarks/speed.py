@@ -73,9 +73,11 @@ def sizes(work: Path, _: list[Path]) -> Iterator[str]:
 
 def cores(work: Path, photos: list[Path]) -> Iterator[str]:
     count = len(os.sched_getaffinity(0))
-    one, every = (best(*merge(photos, work / "out.jpg"), cores=n).seconds for n in (1, count))
-    serial = (count * every / one - 1) / max(count - 1, 1)  # Amdahl's law, solved for the share
-    yield f"1 core {one:.1f} s, {count} cores {every:.1f} s: a serial share of {serial:.0%}"
+    one, every = (best(*merge(photos, work / "out.jpg"), rounds=5, cores=n) for n in (1, count))
+    # Amdahl's law, solved for the share. Cores also slow each other down, which only the first of these counts.
+    by_speed, by_idling = ((count * every.seconds / job - 1) / max(count - 1, 1) for job in (one.seconds, every.busy))
+    yield f"1 core {one.seconds:.1f} s, {count} cores {every.seconds:.1f} s"
+    yield f"serial share: {by_speed:.0%} by the speed-up, {by_idling:.0%} by the time that cores stand idle"
 
 
 if __name__ == "__main__":

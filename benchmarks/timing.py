@@ -16,6 +16,7 @@ COMMAND = [sys.executable, "-m", "superbracket"]
 class Run:
     seconds: float
     megabytes: float  # peak resident memory
+    busy: float = 0.0  # seconds of all cores together
 
 
 def run(*words: object, cores: int | None = None) -> Run:
@@ -28,7 +29,7 @@ def run(*words: object, cores: int | None = None) -> Run:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(map(str, words))}")
-    return Run(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    return Run(time.perf_counter() - began, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def best(*words: object, rounds: int = 3, cores: int | None = None) -> Run:
