@@ -92,7 +92,7 @@ class CorrectOptions:
     keep_highlights: bool = False
     """Keep the windows and lamps that the bright shot blew out."""
     thorough: bool = False
-    """Take about ten times as long for less noise and more texture. Photos of up to 2 MP always get this."""
+    """Take five to ten times as long for less noise and more texture. Photos of up to 2 MP always get this."""
     memory: int | None = None
     """The memory budget in bytes. By default, half of what is free."""
     seeds: int = 30
@@ -152,7 +152,7 @@ class BatchOptions:
     same_look: bool = False
     """Tone all sets alike, for a panorama or a time-lapse."""
     thorough: bool = False
-    """Take about ten times as long over each pair, for less noise and more texture."""
+    """Take five to ten times as long over each pair, for less noise and more texture."""
     scheduler: str | None = None
     """Send the sets to the workers of this Dask scheduler."""
 
