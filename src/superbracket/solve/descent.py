@@ -33,7 +33,8 @@ def bound(tile: Tile, data: Data, lift: float, colour_slack: float, work: Work) 
 
     Samples that the model cannot explain, such as a camera's own sharpening, would otherwise ring without limit.
     """
-    mean, width, around = data.mean, tile.width, work.chroma[3:]  # past its ends, a fine plane holds an older tile
+    # The scratch is coarse: below its last row, a fine plane's next phase would show what an earlier tile left there.
+    mean, width, around = data.mean, tile.width, work.chroma[3:]
     for y in range(tile.height):
         for x in range(0, width, LANES):
             j, i = data.corner + y * data.stride + x, tile.start + y * width + x

@@ -16,6 +16,7 @@ from .work import Data, Settings, allocate
 TILE = (58, 96)  # coarse pixels, with the halo: its planes stay in a core's share of the cache
 HALO, NARROW_HALO = 5, 3  # coarse pixels around a tile that are solved and dropped
 RIM = 3  # and those around a block, which the ghost test needs
+NARROW_STEPS, NARROW_LENS = 3, 0.05  # the most steps, and the blur in pixels, that the narrow halo holds
 SUBSAMPLED, WHOLE = (6 / 16, 4 / 16, 1 / 16), (1, 0, 0)  # JPEG's halving and doubling of chroma, as a blur
 SHARPENING = 0.33  # of the frames' mean without a solve: it makes up for interpolating them
 WIDEST_LENS = 0.7  # pixels
@@ -27,7 +28,7 @@ MOST_STEPS = 18  # more would reach past the halo, and show the tiles
 
 def halo_for(model: Model, fast: bool) -> int:
     """A few steps with no lens blur to undo carry a tile's edge less far."""
-    return NARROW_HALO if fast or (model.steps <= 3 and model.lens < 0.05) else HALO
+    return NARROW_HALO if fast or (model.steps <= NARROW_STEPS and model.lens < NARROW_LENS) else HALO
 
 
 def inside_of(halo: int) -> tuple[int, int]:

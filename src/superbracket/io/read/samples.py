@@ -30,7 +30,8 @@ def pixels_and_alpha(samples: Array, premultiplied: bool = False) -> tuple[Array
     with np.errstate(over="ignore"):
         samples = np.atleast_3d(np.asarray(samples, np.float32 if samples.dtype.kind == "f" else samples.dtype.type))
     if samples.dtype.kind == "f" and not -FILL < samples.min() <= samples.max() < FILL:
-        hidden = ~(np.abs(samples) < NO_DATA) | (np.abs(samples) == FILL) | np.atleast_3d(hidden)
+        size = np.abs(samples)
+        hidden = ~(size < NO_DATA) | (size == FILL) | np.atleast_3d(hidden)
     alpha = None
     if np.any(hidden):
         hidden = np.asarray(np.atleast_3d(hidden).any(axis=2))
